@@ -1,0 +1,38 @@
+"""The registry of models. A model's module is imported when it is first used."""
+
+import importlib
+from typing import NamedTuple
+
+from ..errors import UnsupportedError
+from .base import Model
+
+
+class Registration(NamedTuple):
+    number: int | None  # in the format; None for an encoder that writes other models' blocks
+    name: str
+    module: str
+    attribute: str = "MODEL"
+
+    def load(self) -> Model:
+        return getattr(importlib.import_module(f".{self.module}", __name__), self.attribute)
+
+
+REGISTRY = (
+    Registration(None, "auto", "store"),
+    Registration(0, "store", "store"),
+)
+NAMES = tuple(registration.name for registration in REGISTRY)
+
+
+def by_name(name: str) -> Registration:
+    for registration in REGISTRY:
+        if registration.name == name:
+            return registration
+    raise ValueError(f"unknown model {name!r}: choose from {', '.join(NAMES)}")
+
+
+def by_number(number: int) -> Registration:
+    for registration in REGISTRY:
+        if registration.number == number:
+            return registration
+    raise UnsupportedError(f"model {number} needs a newer kkt")

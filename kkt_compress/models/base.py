@@ -1,0 +1,70 @@
+"""The interface between the container and the models."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from ..native.buffers import Buffer
+
+MIN_BLOCK_SIZE = 1 << 10
+MAX_BLOCK_SIZE = 1 << 30
+MAX_PARAMETERS = 1 << 16
+
+# What a block's header tells its model: up to MAX_PARAMETERS integers from 0 to 2^64 - 1.
+Parameters = tuple[int, ...]
+
+# Told how many more original bytes are done, several times a second. It may raise, to abandon the block.
+Progress = Callable[[int], None]
+
+
+class Settings(NamedTuple):
+    """The encoder's options. With the input, they alone decide the archive's bytes."""
+
+    model: str = "auto"
+    level: int = 6
+    order: int | None = None
+    schedule: str | Callable[[int], int] | None = None
+    depth: int | None = None
+    alpha: float | None = None
+    symbols: str | None = None
+
+
+class Coded(NamedTuple):
+    """One block, as a model wrote it."""
+
+    model: int  # the model's number in the format
+    parameters: Parameters
+    payload: Buffer
+
+
+class Model(Protocol):
+    """Sizes are those of a block's original bytes. Memory is in bytes, without the caller's input buffer."""
+
+    def check(self, settings: Settings) -> None:
+        """Raise ValueError for settings that this model does not take."""
+
+    def block_size(self, settings: Settings, requested: int | None) -> int:
+        """The default block size, or `requested`. Raise ValueError, saying why, if that is too large."""
+
+    def encode_memory(self, settings: Settings, size: int) -> int:
+        """The most that `encode` allocates, its payload included."""
+
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded: ...
+
+    def decode_memory(self, parameters: Parameters, size: int) -> int:
+        """The most that `decode` allocates, its result included.
+
+        Loads no kernel. Raises CorruptError for parameters out of range, UnsupportedError for unknown ones.
+        """
+
+    def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
+        """`size` bytes, or CorruptError, from any payload. `decode_memory` has accepted the parameters."""
+
+    def describe(self, parameters: Parameters, size: int) -> str:
+        """The parameters in a few words, for listings."""
+
+
+def reject_other_options(settings: Settings, *taken: str) -> None:
+    """Raise ValueError if a model option other than `taken` is set."""
+    for name in ("order", "schedule", "depth", "alpha", "symbols"):
+        if name not in taken and getattr(settings, name) is not None:
+            raise ValueError(f"model {settings.model} takes no {name}")

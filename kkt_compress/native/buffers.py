@@ -1,0 +1,77 @@
+"""Memory that Python and kernels share.
+
+A kernel's state is a `ctypes.Structure`. Python fills it in, and the kernel reads the same declaration
+through `records`. A buffer whose length is known only at run time is a `span` field.
+"""
+
+import contextlib
+import ctypes
+import functools
+import mmap
+from typing import Any, ClassVar
+
+Buffer = bytes | bytearray | memoryview
+
+HUGE_PAGE = 2 << 20
+
+
+class Span(ctypes.Structure):
+    """The address and the number of elements of a buffer. The caller keeps the buffer alive."""
+
+    _fields_ = (("address", ctypes.c_void_p), ("length", ctypes.c_int64))
+    element: ClassVar[Any]
+
+    def point_at(self, buffer: Buffer) -> None:
+        self.address = address_of(buffer)
+        self.length = memoryview(buffer).nbytes // ctypes.sizeof(self.element)
+
+
+@functools.cache
+def span(element: Any) -> type[Span]:
+    """The field type for a buffer of `element`."""
+    return type(f"Span_{element.__name__}", (Span,), {"element": element})
+
+
+class Vector(ctypes.Structure):
+    """An array that kernels load and store whole, as one SIMD value. Python sees its `lanes`."""
+
+    element: ClassVar[Any]
+    count: ClassVar[int]
+
+
+@functools.cache
+def vector(element: Any, count: int) -> type[Vector]:
+    """The field type for `count` lanes of `element`."""
+    members = {"element": element, "count": count, "_fields_": [("lanes", element * count)]}
+    return type(f"Vector_{element.__name__}_{count}", (Vector,), members)
+
+
+def allocate(nbytes: int) -> memoryview:
+    """Zeroed, page-aligned memory that costs nothing until it is touched.
+
+    Large tables are read at random, so they ask for huge pages, which spare them most TLB misses.
+    """
+    if nbytes < HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
+        return memoryview(mmap.mmap(-1, max(nbytes, 1), access=mmap.ACCESS_COPY))[:nbytes]
+    pages = mmap.mmap(-1, nbytes + HUGE_PAGE, access=mmap.ACCESS_COPY)
+    start = -address_of(memoryview(pages)) % HUGE_PAGE
+    with contextlib.suppress(OSError):  # an operating system built without huge pages
+        pages.madvise(mmap.MADV_HUGEPAGE, start, nbytes)
+    return memoryview(pages)[start : start + nbytes]
+
+
+# ctypes takes the address of writable buffers only, so read-only ones go through the buffer protocol.
+_PyBuffer = ctypes.c_void_p * 10  # the size of a Py_buffer, whose first member is the address
+_get_buffer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, _PyBuffer, ctypes.c_int)(
+    ("PyObject_GetBuffer", ctypes.pythonapi)
+)
+_release_buffer = ctypes.PYFUNCTYPE(None, _PyBuffer)(("PyBuffer_Release", ctypes.pythonapi))
+
+
+def address_of(buffer: Buffer) -> int:
+    """Where a contiguous buffer starts."""
+    view = _PyBuffer()
+    _get_buffer(buffer, view, 0)
+    address = view[0] or 0
+    _release_buffer(view)
+    return address

@@ -1,0 +1,94 @@
+"""Calling compiled code from Python, without importing numba.
+
+A kernel is a function `(state, argument) -> int` marked with `jit.entry`. It is compiled on first use, in a
+child process: numba's memory, its global state and its settings from the environment and the current folder
+then never touch the caller. Calls release the GIL.
+"""
+
+import ctypes
+import marshal
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+FAULT_SYMBOL = "kkt_out_of_bounds"
+
+# numba's own convention: the status, then pointers to the result and to an exception, then the arguments.
+_Function = ctypes.CFUNCTYPE(
+    ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64
+)
+
+# Called before each compilation, so that a command can explain the pause.
+compile_listeners: list[Callable[[], None]] = []
+
+
+class Kernel:
+    """The entry `name` of `module`, or, given `variant`, the entry that `name(*variant)` returns."""
+
+    def __init__(self, module: str, name: str, *variant: int | str) -> None:
+        self._request = (module, name, variant)
+        self._function: Any = None
+        self._fault: ctypes.c_int64 | None = None
+        self._locks: dict[int, threading.Lock] = {}  # by process: a fork may inherit a held lock
+
+    def __call__(self, state: ctypes.Structure, argument: int = 0) -> int:
+        if self._function is None:
+            self.load()
+        result, exception = ctypes.c_int64(), ctypes.c_void_p()
+        status = self._function(ctypes.byref(result), ctypes.byref(exception), ctypes.byref(state), argument)
+        if self._fault:
+            self._fault.value = 0
+            raise IndexError(f"kernel {self._request} went out of bounds")
+        if status:
+            raise RuntimeError(f"kernel {self._request} failed")
+        return result.value
+
+    def load(self) -> None:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            if self._function is None:
+                self._link()
+
+    def _link(self) -> None:
+        import llvmlite.binding as llvm
+
+        from . import cache, target
+
+        machine = target.current()
+        key = repr((self._request, machine))
+        entry = cache.read(key)
+        if entry is None:
+            entry = cache.Entry(*_compile(self._request))
+            cache.write(key, entry)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(entry.code))
+        self._engine.finalize_object()
+        if machine.checked and (fault := self._engine.get_global_value_address(FAULT_SYMBOL)):
+            self._fault = ctypes.c_int64.from_address(fault)
+        self._function = _Function(self._engine.get_function_address(entry.symbol))
+
+
+def _compile(request: tuple[str, str, tuple[int | str, ...]]) -> Any:
+    import subprocess
+
+    for listener in compile_listeners:
+        listener()
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    # The child gets this process's packages, but not the script's or the current folder.
+    paths = [*filter(os.path.isabs, sys.path[1:]), os.path.dirname(package)]
+    program = (
+        f"import sys; sys.path[:0] = {[os.path.dirname(package)]!r}; import {__package__}; "
+        f"sys.path[:] = {paths!r}; from {__package__}.compiler import main; main(*{request!r})"
+    )
+    child = subprocess.run(
+        [sys.executable, "-P", "-c", program],
+        cwd=package,
+        env=environment | {"NUMBA_OPT": "0"},  # `compiler` optimises once, after inlining
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    if child.returncode:
+        raise RuntimeError(f"could not compile {request}:\n{child.stderr.decode(errors='replace')}")
+    return marshal.loads(child.stdout)
