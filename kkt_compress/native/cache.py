@@ -6,19 +6,28 @@ someone else could have written is ignored. A missing, unwritable or damaged cac
 """
 
 import contextlib
-import hashlib
+import functools
 import importlib.util
 import marshal
 import os
 import stat
-from pathlib import Path
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import llvmlite
 import platformdirs
 
-PACKAGE = Path(__file__).resolve().parent.parent
-DIGEST_SIZE = 32
+PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+
+# The 64-bit hash that Python checks its own bytecode with. hashlib would load OpenSSL on every start.
+_digest = importlib.util.source_hash
+DIGEST_SIZE = 8
+
+PATIENCE = 60.0  # seconds to wait for another process's compilation, which may have been suspended
+POLL_INTERVAL = 0.05
+
+_UNAVAILABLE = (OSError, RuntimeError)  # the second is from platformdirs, for a user without a home
 
 
 class Entry(NamedTuple):
@@ -27,56 +36,96 @@ class Entry(NamedTuple):
     sources: list[str]  # relative to the package
 
 
-def folder() -> Path:
-    return Path(os.environ.get("KKT_CACHE_DIR") or platformdirs.user_cache_dir("kkt"))
+def folder() -> str:
+    return os.environ.get("KKT_CACHE_DIR") or platformdirs.user_cache_dir("kkt")
+
+
+def prepare() -> bool:
+    """Create the folder if need be, and tell whether entries can be kept in it."""
+    try:
+        os.makedirs(folder(), mode=0o700, exist_ok=True)
+        return _is_private(os.stat(folder())) and os.access(folder(), os.W_OK)
+    except _UNAVAILABLE:
+        return False
 
 
 def read(key: str) -> Entry | None:
     try:
+        if not _is_private(os.stat(folder())):
+            return None
         with open(_path(key), "rb") as file:
-            if not (_is_private(folder().stat()) and _is_private(os.fstat(file.fileno()))):
+            if not _is_private(os.fstat(file.fileno())):
                 return None
             checksum, sources_digest, body = file.read(DIGEST_SIZE), file.read(DIGEST_SIZE), file.read()
-        if checksum != _digest(body):
+        if checksum != _checksum(key, body):
             return None
         entry = Entry(*marshal.loads(body))
         return entry if sources_digest == _sources_digest(entry) else None
-    except OSError:
+    except _UNAVAILABLE:
         return None
 
 
 def write(key: str, entry: Entry) -> None:
     import tempfile
 
+    if not prepare():
+        return
+    body = marshal.dumps(tuple(entry))
     with contextlib.suppress(OSError):
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not _is_private(folder().stat()):
-            return
-        body = marshal.dumps(tuple(entry))
         descriptor, temporary = tempfile.mkstemp(dir=folder())
         try:
             with open(descriptor, "wb") as file:
-                file.write(_digest(body) + _sources_digest(entry) + body)
+                file.write(_checksum(key, body) + _sources_digest(entry) + body)
             os.replace(temporary, _path(key))
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        except BaseException:
+            os.unlink(temporary)
+            raise
 
 
-def _path(key: str) -> Path:
+@contextlib.contextmanager
+def turn_to_compile(key: str) -> Iterator[None]:
+    """Wait until no other process is compiling `key`. The lock only saves work, so its failure is ignored."""
+    import fcntl
+
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):
+            if prepare():
+                lock = os.open(f"{_path(key)}.lock", os.O_WRONLY | os.O_CREAT, 0o600)
+                stack.callback(os.close, lock)
+                for _ in range(round(PATIENCE / POLL_INTERVAL)):
+                    try:
+                        fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # unlike flock, no fork inherits it
+                        break
+                    except (BlockingIOError, PermissionError):
+                        time.sleep(POLL_INTERVAL)
+        yield
+
+
+def _path(key: str) -> str:
+    return os.path.join(folder(), f"{_digest(key.encode() + _toolchain()).hex()}.kernel")
+
+
+@functools.cache
+def _toolchain() -> bytes:
     # Importing numba, or its metadata, to ask its version would take longer than the whole start-up.
     numba = importlib.util.find_spec("numba")
     assert numba and numba.origin
-    numba_version = Path(numba.origin).with_name("_version.py").read_bytes()
-    identity = os.fsencode(f"{key} {PACKAGE} {llvmlite.__version__}") + numba_version
-    return folder() / f"{_digest(identity).hex()[:32]}.kernel"
+    numba_version = _contents(os.path.dirname(numba.origin), "_version.py")
+    return os.fsencode(f"{PACKAGE} {llvmlite.__version__}") + numba_version
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    """Covers the key too, so that an entry under another one's name is not run."""
+    return _digest(key.encode() + body)
 
 
 def _sources_digest(entry: Entry) -> bytes:
-    return _digest(b"".join((PACKAGE / source).read_bytes() for source in entry.sources))
+    return _digest(b"".join(_contents(PACKAGE, source) for source in entry.sources))
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.blake2b(data, digest_size=DIGEST_SIZE).digest()
+def _contents(*path: str) -> bytes:
+    with open(os.path.join(*path), "rb", buffering=0) as file:
+        return file.read()
 
 
 def _is_private(status: os.stat_result) -> bool:

@@ -20,8 +20,14 @@ _Function = ctypes.CFUNCTYPE(
     ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64
 )
 
-# Called before each compilation, so that a command can explain the pause.
+# Called when a kernel is not in the cache, so that a command can explain the pause.
 compile_listeners: list[Callable[[], None]] = []
+
+# A fork waits for this lock. Otherwise its child could inherit llvmlite's, held by a thread that it lacks.
+_using_llvm = threading.RLock()
+os.register_at_fork(
+    before=_using_llvm.acquire, after_in_parent=_using_llvm.release, after_in_child=_using_llvm.release
+)
 
 
 class Kernel:
@@ -51,44 +57,55 @@ class Kernel:
                 self._link()
 
     def _link(self) -> None:
-        import llvmlite.binding as llvm
+        with _using_llvm:
+            import llvmlite.binding as llvm
 
-        from . import cache, target
+            from . import cache, target
 
-        machine = target.current()
+            machine = target.current()
         key = repr((self._request, machine))
         entry = cache.read(key)
         if entry is None:
-            entry = cache.Entry(*_compile(self._request))
-            cache.write(key, entry)
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.machine())
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(entry.code))
-        self._engine.finalize_object()
-        if machine.checked and (fault := self._engine.get_global_value_address(FAULT_SYMBOL)):
-            self._fault = ctypes.c_int64.from_address(fault)
-        self._function = _Function(self._engine.get_function_address(entry.symbol))
+            for listener in compile_listeners:
+                listener()
+            with cache.turn_to_compile(key):
+                entry = cache.read(key)
+                if entry is None:
+                    entry = cache.Entry(*_compile(self._request))
+                    cache.write(key, entry)
+        with _using_llvm:
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.machine())
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(entry.code))
+            self._engine.finalize_object()
+            if machine.checked and (fault := self._engine.get_global_value_address(FAULT_SYMBOL)):
+                self._fault = ctypes.c_int64.from_address(fault)
+            self._function = _Function(self._engine.get_function_address(entry.symbol))
 
 
 def _compile(request: tuple[str, str, tuple[int | str, ...]]) -> Any:
+    """The fields of a `cache.Entry`."""
     import subprocess
 
-    for listener in compile_listeners:
-        listener()
-    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    here = os.path.dirname(os.path.abspath(__file__))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    # The child gets this process's packages, but not the script's or the current folder.
-    paths = [*filter(os.path.isabs, sys.path[1:]), os.path.dirname(package)]
-    program = (
-        f"import sys; sys.path[:0] = {[os.path.dirname(package)]!r}; import {__package__}; "
-        f"sys.path[:] = {paths!r}; from {__package__}.compiler import main; main(*{request!r})"
-    )
-    child = subprocess.run(
-        [sys.executable, "-P", "-c", program],
-        cwd=package,
-        env=environment | {"NUMBA_OPT": "0"},  # `compiler` optimises once, after inlining
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    if child.returncode:
-        raise RuntimeError(f"could not compile {request}:\n{child.stderr.decode(errors='replace')}")
+    search_path = filter(os.path.isabs, sys.path[1:])  # without the script's folder and the current one
+    lifeline, held_open = os.pipe()
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", os.path.join(here, "child.py"), repr(request), *search_path],
+            cwd=here,
+            env=environment | {"NUMBA_OPT": "0"},  # `compiler` optimises once, after inlining
+            stdin=lifeline,
+            capture_output=True,
+            start_new_session=True,  # what Ctrl-C means is for the parent to decide
+        )
+    finally:
+        os.close(lifeline)
+        os.close(held_open)
+    if child.returncode or not child.stdout:
+        report = child.stderr.decode(errors="replace").strip()
+        reason = report.rpartition("\n")[2] or f"status {child.returncode}"
+        error = RuntimeError(f"could not compile {request[0]}.{request[1]}: {reason}")
+        error.add_note(report)
+        raise error
     return marshal.loads(child.stdout)
