@@ -28,6 +28,7 @@ _using_llvm = threading.RLock()
 os.register_at_fork(
     before=_using_llvm.acquire, after_in_parent=_using_llvm.release, after_in_child=_using_llvm.release
 )
+_engines: list[Any] = []  # never freed, since a finaliser would call LLVM outside that lock
 
 
 class Kernel:
@@ -74,12 +75,13 @@ class Kernel:
                     entry = cache.Entry(*_compile(self._request))
                     cache.write(key, entry)
         with _using_llvm:
-            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.machine())
-            self._engine.add_object_file(llvm.ObjectFileRef.from_data(entry.code))
-            self._engine.finalize_object()
-            if machine.checked and (fault := self._engine.get_global_value_address(FAULT_SYMBOL)):
+            engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.machine())
+            _engines.append(engine)
+            engine.add_object_file(llvm.ObjectFileRef.from_data(entry.code))
+            engine.finalize_object()
+            if machine.checked and (fault := engine.get_global_value_address(FAULT_SYMBOL)):
                 self._fault = ctypes.c_int64.from_address(fault)
-            self._function = _Function(self._engine.get_function_address(entry.symbol))
+            self._function = _Function(engine.get_function_address(entry.symbol))
 
 
 def _compile(request: tuple[str, str, tuple[int | str, ...]]) -> Any:

@@ -1,0 +1,209 @@
+"""Whatever state the cache is in, a kernel runs."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from kkt_compress.native import cache
+
+PRELUDE = f"""
+import os, sys
+sys.path.append({str(Path(__file__).parent)!r})
+from sample_state import Job
+from kkt_compress.native.kernel import Kernel
+
+def announce(event, arguments):
+    if event == "subprocess.Popen":
+        os.write(1, b"compiled ")
+sys.addaudithook(announce)
+
+def use(kernel=Kernel("sample_kernels", "read_word")):
+    job, data = Job(), b"abcd"
+    job.bits.point_at(data)
+    assert kernel(job) == 0x64636261
+"""
+ENTRY = cache.Entry(b"object code", "symbol", ["errors.py"])
+
+
+def start(program="use()", **options):
+    command = [sys.executable, "-B", "-P", "-c", PRELUDE + program]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def compilations(process):
+    output, errors = process.communicate(timeout=120)
+    assert (process.returncode, errors) == (0, "")
+    return output.count("compiled")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("KKT_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def entry_file(folder):
+    cache.write("key", ENTRY)
+    assert cache.read("key") == ENTRY
+    (path,) = folder.iterdir()
+    return path
+
+
+def test_of_eight_cold_starts_one_compiles(folder):
+    assert sum(map(compilations, [start() for _ in range(8)])) == 1
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert compilations(start("use(); assert not {'numba', 'numpy', 'subprocess'} & set(sys.modules)")) == 0
+
+
+def test_a_damaged_entry_is_replaced(folder):
+    compilations(start())
+    (path,) = folder.glob("*.kernel")
+    path.write_bytes(path.read_bytes()[:-100])
+    assert [compilations(start()), compilations(start())] == [1, 0]
+
+
+def test_damage_anywhere_in_an_entry_is_noticed(entry_file):
+    intact = entry_file.read_bytes()
+    for i in range(len(intact)):
+        for damaged in (intact[:i], intact[:i] + bytes([intact[i] ^ 1]) + intact[i + 1 :]):
+            entry_file.write_bytes(damaged)
+            assert cache.read("key") is None
+
+
+def test_an_entry_under_another_name_is_ignored(entry_file, folder):
+    cache.write("other", ENTRY)
+    (other,) = set(folder.iterdir()) - {entry_file}
+    shutil.copy(other, entry_file)
+    assert cache.read("key") is None
+
+
+def test_an_edit_to_a_source_file_replaces_the_entry(folder, tmp_path):
+    source = tmp_path / "source.py"
+    source.write_text("rate = 1")
+    cache.write("key", ENTRY._replace(sources=[str(source)]))
+    assert cache.read("key")
+    source.write_text("rate = 2")
+    assert cache.read("key") is None
+
+
+@pytest.mark.parametrize("mode", [0o770, 0o707, 0o1777])
+def test_a_folder_that_others_can_write_to_is_not_used(entry_file, folder, mode):
+    folder.chmod(mode)
+    assert cache.read("key") is None
+    cache.write("other", ENTRY)
+    with cache.turn_to_compile("other"):
+        assert list(folder.iterdir()) == [entry_file]
+
+
+def test_an_entry_that_others_can_write_to_is_not_used(entry_file):
+    entry_file.chmod(0o666)
+    assert cache.read("key") is None
+
+
+def test_a_folder_of_another_user_is_not_used(entry_file, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: entry_file.stat().st_uid + 1)
+    assert cache.read("key") is None
+    assert not cache.prepare()
+
+
+def test_a_home_that_cannot_be_written_to(tmp_path):
+    home = tmp_path / "home"
+    home.touch()  # stops root too, which a folder's mode would not
+    assert compilations(start(env={"HOME": str(home)})) == 1
+
+
+def test_a_read_only_cache_is_still_read(entry_file, folder):
+    folder.chmod(0o500)
+    assert cache.read("key") == ENTRY
+
+
+def test_a_user_without_a_home(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name in ("KKT_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    with cache.turn_to_compile("key"):
+        cache.write("key", ENTRY)
+    assert cache.read("key") is None
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_leaves_no_partial_entry(folder):
+    process = start(
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert compilations(process) == 1
+    assert [path.suffix for path in folder.iterdir()] == [".lock"]
+
+
+def test_the_current_folder_and_numba_settings_do_not_reach_the_compiler(folder, tmp_path):
+    (tmp_path / ".numba_config.yaml").write_text("disable_jit: 1\n")
+    for stray in ("numpy.py", "yaml.py"):
+        (tmp_path / stray).write_text("raise SystemExit('stray module')")
+    settings = {"NUMBA_DISABLE_JIT": "1", "NUMBA_DEBUG_CACHE": "1"}
+    program = "sys.path.insert(0, os.getcwd()); use()"  # as for a script in that folder
+    assert compilations(start(program, cwd=tmp_path, env=os.environ | settings)) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_compiler_dies_with_its_parent(folder, tmp_path, number):
+    """The module being compiled blocks on a FIFO, whose other end shows when the compiler has gone."""
+    fifo = tmp_path / "fifo"
+    os.mkfifo(fifo)
+    (tmp_path / "endless.py").write_text(f"import time; pipe = open({str(fifo)!r}, 'w'); time.sleep(60)")
+    parent = start(
+        f"sys.path.append({str(tmp_path)!r}); Kernel('endless', 'run').load()",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    with open(fifo) as pipe:
+        parent.send_signal(number)
+        sent = time.monotonic()
+        pipe.read()
+    assert time.monotonic() - sent < 30
+    parent.communicate()
+    assert parent.returncode == -number
+
+
+def test_a_suspended_compilation_does_not_block_others(folder):
+    with cache.turn_to_compile("key"):
+        waiter = start(
+            "from kkt_compress.native import cache; cache.PATIENCE = 0.2\n"
+            "with cache.turn_to_compile('key'): print('compiled')"
+        )
+        assert compilations(waiter) == 1
+
+
+def test_kernels_load_after_a_fork_that_interrupts_loading():
+    program = """
+import signal, threading, warnings
+warnings.simplefilter("ignore", DeprecationWarning)
+use()
+def keep_loading():
+    for _ in range(200):
+        use(Kernel("sample_kernels", "read_word"))
+thread = threading.Thread(target=keep_loading)
+thread.start()
+statuses = []
+while thread.is_alive():
+    if not os.fork():
+        signal.alarm(10)
+        use(), use(Kernel("sample_kernels", "read_word"))
+        os._exit(0)
+    statuses.append(os.wait()[1])
+assert not any(statuses)
+"""
+    compilations(start(program))
+
+
+def test_a_failed_compilation_says_why_in_one_line(folder):
+    _, errors = start("Kernel('sample_kernels', 'absent').load()").communicate()
+    assert "RuntimeError: could not compile sample_kernels.absent: AttributeError" in errors
