@@ -1,3 +1,50 @@
-"""A file compressor built on Krichevsky-Trofimov context models."""
+"""A file compressor built on Krichevsky-Trofimov context models.
+
+The API follows `lzma`'s. Its modules are imported on first use, so that the command starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .errors import (
+    CorruptError,
+    KktError,
+    MemoryLimitError,
+    NotKktError,
+    OutputLimitError,
+    TruncatedError,
+    UnsupportedError,
+)
+
+if TYPE_CHECKING:
+    from .streams.oneshot import compress, decompress
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "CorruptError",
+    "KktError",
+    "MemoryLimitError",
+    "NotKktError",
+    "OutputLimitError",
+    "TruncatedError",
+    "UnsupportedError",
+    "compress",
+    "decompress",
+]
+
+_HOMES = {
+    "compress": "streams.oneshot",
+    "decompress": "streams.oneshot",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

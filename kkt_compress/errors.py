@@ -2,12 +2,54 @@
 
 
 class KktError(Exception):
-    """The base of every error about an archive."""
+    """The base of every error about an archive. Its text is one line, fit to show to a user."""
+
+
+class NotKktError(KktError):
+    """The input is not an archive at all."""
+
+
+class TruncatedError(KktError, EOFError):
+    """The archive ends before its last block does."""
 
 
 class CorruptError(KktError):
-    """The archive is damaged."""
+    """The archive is damaged. `position` is where, in bytes from the archive's start, if that is known."""
+
+    def __init__(self, reason: str, position: int | None = None) -> None:
+        super().__init__(reason, position)
+        self.reason = reason
+        self.position = position
+
+    def __str__(self) -> str:
+        place = "" if self.position is None else f" at offset {self.position}"
+        return f"corrupt{place}: {self.reason}"
 
 
 class UnsupportedError(KktError):
     """The archive is intact, and needs a newer kkt."""
+
+
+class MemoryLimitError(KktError):
+    """One block needs more memory than is allowed. Both amounts are in bytes."""
+
+    def __init__(self, needed: int, limit: int) -> None:
+        super().__init__(needed, limit)
+        self.needed = needed
+        self.limit = limit
+
+    def __str__(self) -> str:
+        return (
+            f"needs more memory: {self.needed / 2**20:.1f} MiB, with a limit of {self.limit / 2**20:.1f} MiB"
+        )
+
+
+class OutputLimitError(KktError):
+    """The archive holds more bytes than the caller allowed."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit)
+        self.limit = limit
+
+    def __str__(self) -> str:
+        return f"holds more than the limit of {self.limit} bytes"

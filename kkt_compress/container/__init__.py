@@ -1,0 +1,6 @@
+"""The format around the models' payloads, as docs/format.md specifies it.
+
+An archive is one or more streams, and a stream is a chain of blocks that each decode alone. `integers`,
+`checks` and `header` are the bytes; `block` codes one block; `splitter` and `reader` turn an input into
+blocks; `repair` and `salvage` find what is left of a damaged archive.
+"""

@@ -1,0 +1,97 @@
+"""Cutting an input into blocks, at places that depend on its bytes and not on how they arrive.
+
+A block is cut only once a byte after it has been seen, so the last block is always known to be the last.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..native.buffers import Buffer, allocate
+from .checks import checksum
+
+LINE_FEED = b"\n"
+
+SMALL_INPUT = 1 << 18  # bytes that gather in a bytearray, before a whole block's pages are mapped
+SEARCH_STEP = 1 << 16  # bytes copied at a time in the search for a line end
+
+
+class Chunk(NamedTuple):
+    """A block's place in its stream. The fields are those of its Header."""
+
+    offset: int
+    previous: int
+    checksum: int
+    last: bool
+    ends_line: bool
+
+
+class Splitter:
+    """With `lines`, a block ends after its last line feed, if it has one."""
+
+    def __init__(self, block_size: int, lines: bool) -> None:
+        self._block_size = block_size
+        self._lines = lines
+        self._offset = 0
+        self._previous = 0
+        self._buffer: bytearray | memoryview = bytearray()
+        self.buffered = 0
+
+    def feed(self, data: memoryview) -> Iterator[tuple[memoryview, Chunk]]:
+        """The blocks that `data` completes. They are copies, so the caller may reuse `data`."""
+        while len(data) > (room := self._block_size - self.buffered):
+            self._append(data[:room])
+            data = data[room:]
+            yield self._cut_buffer()
+        self._append(data)
+
+    def finish(self) -> tuple[memoryview, Chunk]:
+        """The last block."""
+        return self._link(self._take_buffer(), last=True)
+
+    def split(self, data: memoryview) -> Iterator[tuple[memoryview, Chunk]]:
+        """All the blocks of a whole input, as views of it. Use it instead of `feed` and `finish`."""
+        while len(data) > self._block_size:
+            size = self._cut(data[: self._block_size])
+            yield self._link(data[:size], last=False)
+            data = data[size:]
+        yield self._link(data, last=True)
+
+    def _append(self, data: memoryview) -> None:
+        end = self.buffered + len(data)
+        if end > SMALL_INPUT and isinstance(self._buffer, bytearray):
+            pages = allocate(self._block_size)
+            pages[: self.buffered] = self._buffer
+            self._buffer = pages
+        self._buffer[self.buffered : end] = data
+        self.buffered = end
+
+    def _take_buffer(self) -> memoryview:
+        data = memoryview(self._buffer)[: self.buffered]
+        self._buffer, self.buffered = bytearray(), 0
+        return data
+
+    def _cut_buffer(self) -> tuple[memoryview, Chunk]:
+        data = self._take_buffer()
+        size = self._cut(data)
+        self._append(data[size:])
+        return self._link(data[:size], last=False)
+
+    def _cut(self, full: memoryview) -> int:
+        if self._lines:
+            for start in reversed(range(0, len(full), SEARCH_STEP)):
+                if length := full[start : start + SEARCH_STEP].tobytes().rfind(LINE_FEED) + 1:
+                    return start + length
+        return len(full)
+
+    def _link(self, data: memoryview, last: bool) -> tuple[memoryview, Chunk]:
+        ends_line = self._lines and data[-1:] == LINE_FEED
+        chunk = Chunk(self._offset, self._previous, checksum(data, self._previous), last, ends_line)
+        self._offset += len(data)
+        self._previous = chunk.checksum
+        return data, chunk
+
+
+def as_bytes(data: Buffer) -> memoryview:
+    """A flat view of the bytes of any buffer, which is copied only if it is not contiguous."""
+    view = memoryview(data)
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())

@@ -1,0 +1,177 @@
+"""The operations on open binary files. None of them closes a file, or needs to seek.
+
+For one file, call `compress_file` or `decompress_file`. To keep the threads busy across several files, call
+`queue_compression` or `queue_decompression` for each with one pool, finish each file in its job's `done`,
+and then drain the pool. The source has been read to its end when a `queue_` function returns.
+
+Progress counts original bytes, in both directions.
+"""
+
+import errno
+import functools
+import io
+import os
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from ..container.block import Block, decode_block, encode_block, ignore_progress
+from ..container.reader import READ_STEP, Reader
+from ..container.splitter import Chunk, Splitter
+from ..errors import OutputLimitError
+from ..models.base import Progress
+from ..native.buffers import Buffer
+from .options import Plan
+from .pool import Job, Pool, Task
+
+FIRST_READ = 1 << 16  # bytes; small enough to come from the heap, which spares a small file a system call
+
+
+def write_all(file: IO[bytes], data: Buffer) -> None:
+    """Write to a file that may take fewer bytes than it is given, as an unbuffered one does."""
+    view = memoryview(data)
+    while view:
+        written = file.write(view)
+        if written is None and not isinstance(file, io.RawIOBase):
+            return  # a simple file-like object, which takes everything and counts nothing
+        if not written:
+            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        view = view[written:]
+
+
+def writer(file: IO[bytes] | None) -> Callable[[Buffer], None]:
+    """A Job's `write` for a file, or for nowhere."""
+    return functools.partial(write_all, file) if file is not None else lambda data: None
+
+
+def encode_task(plan: Plan, data: memoryview, chunk: Chunk) -> Task:
+    return Task(encode_block, data, (chunk, plan.settings), len(data), plan.memory(len(data)))
+
+
+class Encoder:
+    """Feeds one stream to a pool."""
+
+    def __init__(self, plan: Plan, pool: Pool, job: Job) -> None:
+        self._plan = plan
+        self._pool = pool
+        self._job = job
+        self._splitter = Splitter(plan.block_size, plan.lines)
+
+    def feed(self, data: memoryview) -> None:
+        for block, chunk in self._splitter.feed(data):
+            self._pool.put(encode_task(self._plan, block, chunk), self._job)
+            del block  # before the next one is gathered
+            if self._job.error:
+                return
+        if not self._pool.allows(self._splitter.buffered):
+            self._pool.require(self._plan.memory(self._plan.block_size))
+
+    def finish(self) -> None:
+        self._pool.put(encode_task(self._plan, *self._splitter.finish()), self._job)
+
+
+def queue_compression(source: IO[bytes], plan: Plan, pool: Pool, job: Job) -> None:
+    """Queue all of `source` as one stream. Its errors go to `job.done`."""
+
+    def tasks() -> None:
+        encoder = Encoder(plan, pool, job)
+        step = FIRST_READ
+        while not job.error and (data := source.read(step)):
+            encoder.feed(memoryview(data))
+            step = READ_STEP if len(data) == step else FIRST_READ
+        if not job.error:
+            encoder.finish()
+
+    _queue(tasks, pool, job)
+
+
+def decode_part(payload: Buffer, block: Block, part: slice, progress: Progress) -> tuple[Buffer, ...]:
+    data = decode_block(payload, block, progress)
+    return (data if part == slice(None) else memoryview(data)[part],)
+
+
+def decode_task(reader: Reader, block: Block, pool: Pool, part: slice = slice(None)) -> Task:
+    """The task for the reader's current block. The memory limit is applied before the payload is read."""
+    memory = block.memory()
+    pool.require(memory)
+    return Task(decode_part, reader.payload(), (block, part), block.size, memory)
+
+
+def check_output(block: Block, output_limit: int | None) -> None:
+    if output_limit is not None and block.stop > output_limit:
+        raise OutputLimitError(output_limit)
+
+
+def queue_decompression(
+    source: IO[bytes],
+    pool: Pool,
+    job: Job,
+    *,
+    start: int = 0,
+    stop: int | None = None,
+    output_limit: int | None = None,
+) -> None:
+    """Queue every stream of `source`. Its errors go to `job.done`. Only verified bytes are written.
+
+    With `start` or `stop`, only the blocks that hold those original bytes are decoded, and nothing after
+    them is read. As in a slice, a range may reach past the end.
+    """
+    if start < 0 or (stop is not None and stop < start):
+        raise ValueError("a range cannot start below 0 or end before its start")
+
+    def tasks() -> None:
+        reader = Reader(source)
+        for block in reader:
+            check_output(block, output_limit)
+            if start <= block.start and (stop is None or block.stop <= stop):
+                pool.put(decode_task(reader, block, pool), job)
+            elif start < block.stop and start != stop:
+                part = slice(max(start - block.start, 0), None if stop is None else stop - block.start)
+                pool.put(decode_task(reader, block, pool, part), job)
+            if job.error or (stop is not None and block.stop >= stop):
+                return
+
+    _queue(tasks, pool, job)
+
+
+def _queue(tasks: Callable[[], None], pool: Pool, job: Job) -> None:
+    try:
+        tasks()
+    except Exception as error:
+        pool.end(job, error)
+    else:
+        pool.end(job)
+
+
+def compress_file(
+    source: IO[bytes], target: IO[bytes], plan: Plan, pool: Pool, progress: Progress = ignore_progress
+) -> None:
+    queue_compression(source, plan, pool, Job(writer(target), progress))
+    pool.drain()
+
+
+def decompress_file(
+    source: IO[bytes],
+    target: IO[bytes] | None,
+    pool: Pool,
+    progress: Progress = ignore_progress,
+    *,
+    start: int = 0,
+    stop: int | None = None,
+) -> None:
+    """Decode `source`, or only test it if `target` is None."""
+    queue_decompression(source, pool, Job(writer(target), progress), start=start, stop=stop)
+    pool.drain()
+
+
+def list_blocks(source: IO[bytes]) -> Iterator[Block]:
+    """Each block, with the headers and their chain checked. Payloads are skipped, and no kernel is loaded."""
+    return Reader(source)
+
+
+def quick_check(source: IO[bytes], progress: Progress = ignore_progress) -> None:
+    """Check every header, the chain and every payload's CRC, without decoding."""
+    reader = Reader(source)
+    for block in reader:
+        block.memory()
+        reader.check_payload(block)
+        progress(block.size)

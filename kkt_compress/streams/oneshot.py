@@ -1,0 +1,57 @@
+"""Compressing and decompressing in memory, in one call."""
+
+import io
+from typing import TYPE_CHECKING, Unpack
+
+from ..container.block import ignore_progress
+from ..container.splitter import Splitter, as_bytes
+from ..models.base import Progress
+from ..native.buffers import Buffer
+from .jobs import encode_task, queue_decompression
+from .options import EncoderOptions, make_plan
+from .pool import Job, Pool
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def compress(
+    data: Buffer,
+    level: int | None = None,
+    *,
+    threads: int = 0,
+    executor: "Executor | None" = None,
+    memory_limit: int | None = None,
+    progress: Progress = ignore_progress,
+    **options: Unpack[EncoderOptions],
+) -> bytes:
+    """One stream that holds the bytes of any buffer."""
+    plan = make_plan(level=level, **options)
+    output = io.BytesIO()
+    job = Job(output.write, progress)
+    with Pool(threads, memory_limit, executor=executor) as pool:
+        for block, chunk in Splitter(plan.block_size, plan.lines).split(as_bytes(data)):
+            pool.put(encode_task(plan, block, chunk), job)
+            if job.error:
+                break
+        pool.end(job)
+        pool.drain()
+    return output.getvalue()
+
+
+def decompress(
+    data: Buffer,
+    *,
+    threads: int = 0,
+    executor: "Executor | None" = None,
+    memory_limit: int | None = None,
+    output_limit: int | None = None,
+    progress: Progress = ignore_progress,
+) -> bytes:
+    """The original bytes of all the streams in `data`."""
+    source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
+    output = io.BytesIO()
+    with Pool(threads, memory_limit, executor=executor) as pool:
+        queue_decompression(source, pool, Job(output.write, progress), output_limit=output_limit)
+        pool.drain()
+    return output.getvalue()

@@ -1,0 +1,64 @@
+"""The encoder's options, checked once. With the input, they alone decide the archive's bytes."""
+
+import operator
+from collections.abc import Callable
+from typing import NamedTuple, TypedDict
+
+from .. import models
+from ..models.base import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Settings
+
+LEVELS = range(1, 10)
+
+
+class EncoderOptions(TypedDict, total=False):
+    """The arguments of `make_plan` other than the level, for the functions that pass them on."""
+
+    model: str | None
+    order: int | None
+    schedule: str | Callable[[int], int] | None
+    depth: int | None
+    alpha: float | None
+    symbols: str | None
+    block_size: int | None
+    lines: bool
+
+
+class Plan(NamedTuple):
+    settings: Settings
+    block_size: int
+    lines: bool
+
+    def memory(self, size: int) -> int:
+        """The bytes that encoding a block of `size` takes, the block included."""
+        return (
+            size + models.by_name(self.settings.model).load().encode_memory(self.settings, size)
+            if size
+            else 0
+        )
+
+
+def make_plan(
+    *,
+    level: int | None = None,
+    model: str | None = None,
+    order: int | None = None,
+    schedule: str | Callable[[int], int] | None = None,
+    depth: int | None = None,
+    alpha: float | None = None,
+    symbols: str | None = None,
+    block_size: int | None = None,
+    lines: bool = False,
+) -> Plan:
+    """Fill in the default for each option that is None, and raise ValueError for a bad one."""
+    defaults = Settings()
+    if model is None:
+        model = defaults.model if order is None and schedule is None else "kkt"
+    level = defaults.level if level is None else operator.index(level)
+    if level not in LEVELS:
+        raise ValueError(f"the level must be from {LEVELS[0]} to {LEVELS[-1]}, not {level}")
+    if block_size is not None and not MIN_BLOCK_SIZE <= operator.index(block_size) <= MAX_BLOCK_SIZE:
+        raise ValueError(f"the block size must be from 1 KiB to 1 GiB, not {block_size} bytes")
+    settings = Settings(model, level, order, schedule, depth, alpha, symbols)
+    encoder = models.by_name(model).load()
+    encoder.check(settings)
+    return Plan(settings, encoder.block_size(settings, block_size), bool(lines))
