@@ -20,6 +20,10 @@ class Registration(NamedTuple):
 REGISTRY = (
     Registration(None, "auto", "store"),
     Registration(0, "store", "store"),
+    Registration(2, "kkt", "exact.contexts", "KKT"),
+    Registration(3, "kt", "exact.contexts", "KT"),
+    Registration(4, "laplace", "exact.contexts", "LAPLACE"),
+    Registration(5, "dirichlet", "exact.contexts", "DIRICHLET"),
 )
 NAMES = tuple(registration.name for registration in REGISTRY)
 

@@ -1,0 +1,144 @@
+"""What the exact models share: the container's interface, on top of a few short hooks."""
+
+from abc import ABC, abstractmethod
+
+from ...errors import CorruptError
+from ...native.buffers import Buffer, allocate
+from .. import by_name
+from ..base import Coded, Parameters, Progress, Settings, reject_other_options
+from .channel import DECODE, ENCODE, MEASURE, Bits, Channel, payload_room
+
+WIDTHS = {"bits": 1, "bytes": 8}  # of a symbol, in bits
+SYMBOLS = {width: name for name, width in WIDTHS.items()}
+MIN_ALPHA_INVERSE = 1000  # a smaller α would give probabilities that the coder cannot express
+MAX_ALPHA_DENOMINATOR = 1_000_000  # times a count, this is still exact as a double
+
+
+def symbol_width(settings: Settings) -> int:
+    if settings.symbols is not None and settings.symbols not in WIDTHS:
+        raise ValueError(f"symbols must be bits or bytes, not {settings.symbols!r}")
+    return WIDTHS[settings.symbols or "bits"]
+
+
+def check_integer(name: str, value: int | None, most: int) -> None:
+    if value is not None and not (isinstance(value, int) and 0 <= value <= most):
+        raise ValueError(f"{name} must be an integer from 0 to {most}, not {value!r}")
+
+
+def alpha_ratio(settings: Settings, default: float, most: int) -> tuple[int, int]:
+    """α as the nearest fraction that the format holds."""
+    from fractions import Fraction
+
+    alpha = default if settings.alpha is None else settings.alpha
+    if not 1 / MIN_ALPHA_INVERSE <= alpha <= most:
+        raise ValueError(f"alpha must be from {1 / MIN_ALPHA_INVERSE} to {most}, not {alpha!r}")
+    return Fraction(alpha).limit_denominator(MAX_ALPHA_DENOMINATOR).as_integer_ratio()
+
+
+def accepts_alpha(ratio: Parameters, most: int) -> bool:
+    if len(ratio) != 2:
+        return False
+    numerator, denominator = ratio
+    in_range = denominator <= MIN_ALPHA_INVERSE * numerator and numerator <= most * denominator
+    return in_range and 0 < denominator <= MAX_ALPHA_DENOMINATOR
+
+
+class ExactModel(ABC):
+    """A `models.base.Model`. In the hooks, n is the block's length in bits."""
+
+    name: str
+    options: tuple[str, ...] = ()
+    default_block = 16 << 20
+    max_block = 128 << 20  # part of the format
+    max_block_reason = "its counts have 32 bits"
+
+    @abstractmethod
+    def plan(self, settings: Settings, n: int) -> Parameters:
+        """The parameters, or those that need the most memory if they depend on the data.
+
+        Raises ValueError for an option out of range.
+        """
+
+    def choose(self, settings: Settings, bits: Bits, progress: Progress) -> Parameters:
+        """The parameters for `bits`."""
+        return self.plan(settings, bits.length)
+
+    @abstractmethod
+    def accepts(self, parameters: Parameters) -> bool:
+        """Whether the format allows `parameters`."""
+
+    def table_memory(self, parameters: Parameters, n: int) -> int:
+        return 0
+
+    @abstractmethod
+    def code(self, parameters: Parameters, channel: Channel) -> None:
+        """Pass the whole block through `channel`."""
+
+    def describe(self, parameters: Parameters, size: int) -> str:
+        return ""
+
+    def block_limits(self, parameters: Parameters) -> tuple[int, int]:
+        """The default and the largest block size."""
+        return self.default_block, self.max_block
+
+    def check(self, settings: Settings) -> None:
+        reject_other_options(settings, *self.options)
+        self.plan(settings, 0)
+
+    def block_size(self, settings: Settings, requested: int | None) -> int:
+        default, largest = self.block_limits(self.plan(settings, 8 * self.default_block))
+        if requested and requested > largest:
+            limit = f"{largest >> 20} MiB" if largest >> 20 else f"{largest >> 10} KiB"
+            raise ValueError(f"model {self.name} takes blocks of at most {limit}: {self.max_block_reason}")
+        return requested or default
+
+    def encode_memory(self, settings: Settings, size: int) -> int:
+        return payload_room(size) + self.table_memory(self.plan(settings, 8 * size), 8 * size)
+
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
+        bits = Bits.of(data)
+        self.block_size(settings, len(bits.data))
+        parameters, number = self.choose(settings, bits, progress), by_name(self.name).number
+        assert number is not None
+        return Coded(number, parameters, self.payload(parameters, bits, progress))
+
+    def payload(self, parameters: Parameters, bits: Bits, progress: Progress) -> Buffer:
+        channel = Channel(ENCODE, bits, allocate(payload_room(len(bits.data))), progress)
+        self.code(parameters, channel)
+        return channel.encoded()
+
+    def decode_memory(self, parameters: Parameters, size: int) -> int:
+        if not self.accepts(parameters):
+            raise CorruptError(f"the parameters of a {self.name} block are out of range")
+        if size > self.block_limits(parameters)[1]:
+            raise CorruptError(f"a block is too long for model {self.name}")
+        return size + self.table_memory(parameters, 8 * size)
+
+    def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
+        channel = Channel(DECODE, Bits(allocate(size), 8 * size), payload, progress)
+        self.code(parameters, channel)
+        return channel.bits.data
+
+    def measure(self, bits: Bits, settings: Settings) -> float:
+        """−log2 of the probability that the model gives `bits`."""
+        self.block_size(settings, len(bits.data))
+        if bits.length % symbol_width(settings):
+            raise ValueError("byte symbols need whole bytes")
+        channel = Channel(MEASURE, bits)
+        self.code(self.choose(settings, bits, channel.progress), channel)
+        return channel.measured()
+
+
+class SymbolModel(ExactModel):
+    """A model whose one parameter is the symbol width."""
+
+    options = ("symbols",)
+
+    def plan(self, settings: Settings, n: int) -> Parameters:
+        return (symbol_width(settings),)
+
+    def accepts(self, parameters: Parameters) -> bool:
+        return len(parameters) == 1 and parameters[0] in SYMBOLS
+
+    def describe(self, parameters: Parameters, size: int) -> str:
+        return SYMBOLS[parameters[0]]

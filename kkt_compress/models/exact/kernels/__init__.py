@@ -1,0 +1,1 @@
+"""The exact models' kernel code, which only the compiling process imports."""

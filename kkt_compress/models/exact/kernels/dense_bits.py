@@ -1,0 +1,59 @@
+"""kKT over bits, with a table that has a place for every context.
+
+A decoder learns a context only from the bit before it, and would then wait for a load and a division. So it
+works out the next probability for both values of the current bit, while that bit is still being decoded.
+"""
+
+from ....coder import ONE
+from ....native.jit import Entry, Record, inline
+from ....native.records import prefetch
+from ....native.scalars import choose, shift_right
+from ..channel import DECODE
+from ..contexts import DenseBits
+from .estimator import kt
+from .loop import coding_loop
+
+A_ZERO, A_ONE = 1, 1 << 32  # what each bit adds to a context's counts
+AHEAD = 4  # the 16 contexts that can occur this many bits later are adjacent, in two cache lines
+PER_LINE = 8
+
+
+@inline
+def _probability(counts: int) -> int:
+    """Under 2^31 bits, KT stays inside the coder's range without clamping."""
+    return int(kt(counts & (A_ONE - 1), shift_right(counts, 32)) * ONE)
+
+
+@inline
+def predict(model: Record, history: int, t: int) -> int:
+    return _probability(model.counts[history & model.mask])
+
+
+@inline
+def update(model: Record, history: int, t: int, bit: int) -> None:
+    later = history << AHEAD & model.mask
+    prefetch(model.counts, later)
+    prefetch(model.counts, later + PER_LINE)
+    model.counts[history & model.mask] += choose(bit != 0, A_ONE, A_ZERO)
+
+
+@inline
+def predict_ahead(model: Record, history: int, t: int) -> int:
+    return model.probability
+
+
+@inline
+def update_ahead(model: Record, history: int, t: int, bit: int) -> None:
+    counts, mask = model.counts, model.mask
+    context = history & mask
+    # A context of equal bits can follow itself, and then its counts include the current bit.
+    after_zero = counts[history << 1 & mask] + choose(context == 0, A_ZERO, 0)
+    after_one = counts[(history << 1 | 1) & mask] + choose(context == mask, A_ONE, 0)
+    model.probability = choose(bit != 0, _probability(after_one), _probability(after_zero))
+    update(model, history, t, bit)
+
+
+def run(mode: int) -> Entry:
+    if mode == DECODE:
+        return coding_loop(DenseBits, predict_ahead, update_ahead, mode)
+    return coding_loop(DenseBits, predict, update, mode)
