@@ -24,6 +24,14 @@ REGISTRY = (
     Registration(3, "kt", "exact.contexts", "KT"),
     Registration(4, "laplace", "exact.contexts", "LAPLACE"),
     Registration(5, "dirichlet", "exact.contexts", "DIRICHLET"),
+    Registration(6, "plugin", "exact.two_part", "PLUGIN"),
+    Registration(7, "sieve", "exact.two_part", "SIEVE"),
+    Registration(8, "nml", "exact.two_part", "NML"),
+    Registration(9, "ctw", "exact.trees", "CTW"),
+    Registration(10, "ptw", "exact.trees", "PTW"),
+    Registration(11, "willems", "exact.switching", "WILLEMS"),
+    Registration(12, "willems-quadratic", "exact.switching", "WILLEMS_QUADRATIC"),
+    Registration(13, "shamir-merhav", "exact.switching", "SHAMIR_MERHAV"),
 )
 NAMES = tuple(registration.name for registration in REGISTRY)
 

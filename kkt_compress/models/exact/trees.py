@@ -1,0 +1,156 @@
+"""Context-tree weighting and partition tree weighting.
+
+Both walk a path of nodes for each bit. A node weighs its own KT estimator against the prediction from the
+rest of the path, by the ratio β of the probabilities that the two gave the past.
+
+CTW's tree is an array down to `dense_depth`, where a node's address needs no pointer and can be prefetched.
+Below that, each chain of nodes with one child is kept as a single branch, so a bit adds at most two branches
+whatever the depth.
+"""
+
+import ctypes
+
+from ...native.buffers import span
+from ..base import Parameters, Progress, Settings
+from .base import ExactModel, check_integer
+from .channel import Bits, Channel, kernel
+from .contexts import MAX_BEST_ORDER
+from .orders import code_lengths, shortest
+from .schedules import BEST, scheduled_order
+
+MAX_DEPTH = 48
+DEFAULT_DEPTH = 24
+MAX_DENSE_DEPTH = 24  # 512 MiB
+DENSE_TOP = 20  # 32 MiB: the most that is dense when branches follow
+DEEP_BLOCK = 1 << 20  # the default where branches take up to 512 bytes a byte
+STEP = 1 << 13
+
+
+class Node(ctypes.Structure):
+    _fields_ = (
+        ("counts", ctypes.c_uint32 * 2),
+        ("beta", ctypes.c_int64),  # 32 bits of exponent, then 32 of fraction; 0 stands for 1
+    )
+
+
+class Branch(ctypes.Structure):
+    """A chain of nodes that have seen the same bits. `node` is the deepest."""
+
+    _fields_ = (
+        ("node", Node),
+        ("children", ctypes.c_uint32 * 2),  # 0 for none
+        ("label", ctypes.c_int64),  # the deepest node's context, times 256, plus its depth
+    )
+
+
+class Visit(ctypes.Structure):
+    """What a node's update needs from its prediction."""
+
+    _fields_ = (
+        ("own", ctypes.c_double),
+        ("rest", ctypes.c_double),
+        ("branch", ctypes.c_int64),
+        ("length", ctypes.c_int64),  # of the branch, in nodes
+    )
+
+
+class ContextTree(ctypes.Structure):
+    _fields_ = (
+        ("nodes", span(Node)),  # a context of d bits is at 2^d + context
+        ("roots", span(ctypes.c_uint32)),  # the first branch, for each context of dense_depth bits
+        ("branches", span(Branch)),
+        ("visits", span(Visit)),  # the nodes above dense_depth, then the branches
+        ("depth", ctypes.c_int64),
+        ("dense_depth", ctypes.c_int64),
+        ("branch_count", ctypes.c_int64),
+        ("last_visit", ctypes.c_int64),
+    )
+
+
+class PartitionTree(ctypes.Structure):
+    _fields_ = (("nodes", span(Node)), ("visits", span(Visit)))  # by height
+
+
+def _sparse_sizes(depth: int, dense_depth: int, n: int) -> tuple[int, int]:
+    """How many roots and branches n bits may need."""
+    return (1 << dense_depth, min(2 * n, 2 << depth) + 1) if dense_depth < depth else (0, 0)
+
+
+class Ctw(ExactModel):
+    """Parameters: the depth, and how much of it is dense."""
+
+    name = "ctw"
+    options = ("depth", "schedule")
+
+    def plan(self, settings: Settings, n: int) -> Parameters:
+        check_integer("depth", settings.depth, MAX_DEPTH)
+        if settings.schedule is None:
+            return self._layout(DEFAULT_DEPTH if settings.depth is None else settings.depth, n)
+        if settings.depth is not None:
+            raise ValueError("give a depth or a schedule, not both")
+        most = MAX_BEST_ORDER if settings.schedule == BEST else MAX_DEPTH
+        return self._layout(scheduled_order(settings.schedule, n, most), n)
+
+    def choose(self, settings: Settings, bits: Bits, progress: Progress) -> Parameters:
+        planned = self.plan(settings, bits.length)
+        if settings.schedule != BEST:
+            return planned
+        return self._layout(shortest(code_lengths(bits, planned[0], progress)), bits.length)
+
+    def accepts(self, parameters: Parameters) -> bool:
+        if len(parameters) != 2:
+            return False
+        depth, dense_depth = parameters
+        return depth <= MAX_DEPTH and dense_depth <= min(depth, MAX_DENSE_DEPTH)
+
+    def block_limits(self, parameters: Parameters) -> tuple[int, int]:
+        return DEEP_BLOCK if parameters[0] > MAX_DENSE_DEPTH else self.default_block, self.max_block
+
+    def table_memory(self, parameters: Parameters, n: int) -> int:
+        depth, dense_depth = parameters
+        roots, branches = _sparse_sizes(depth, dense_depth, n)
+        return (2 << dense_depth) * ctypes.sizeof(Node) + 4 * roots + branches * ctypes.sizeof(Branch)
+
+    def code(self, parameters: Parameters, channel: Channel) -> None:
+        depth, dense_depth = parameters
+        roots, branches = _sparse_sizes(depth, dense_depth, channel.bits.length)
+        tree = ContextTree(depth=depth, dense_depth=dense_depth)
+        channel.allocate(tree.nodes, 2 << dense_depth)
+        channel.allocate(tree.roots, roots)
+        channel.allocate(tree.branches, branches)
+        channel.allocate(tree.visits, depth + 1)
+        channel.run(kernel("ctw"), tree, step=STEP, uniform=depth)
+
+    def describe(self, parameters: Parameters, size: int) -> str:
+        return f"depth {parameters[0]}"
+
+    def _layout(self, depth: int, n: int) -> Parameters:
+        """The whole tree is dense if the block is long enough to repay clearing it."""
+        affordable = max(n.bit_length() - 2, 0)
+        return depth, depth if depth <= min(affordable, MAX_DENSE_DEPTH) else min(affordable, DENSE_TOP)
+
+
+class Ptw(ExactModel):
+    """Parameter: the depth d. By default 2^d just covers the block; a smaller tree keeps restarting."""
+
+    name = "ptw"
+    options = ("depth",)
+
+    def plan(self, settings: Settings, n: int) -> Parameters:
+        check_integer("depth", settings.depth, MAX_DEPTH)
+        return (max(n - 1, 0).bit_length() if settings.depth is None else settings.depth,)
+
+    def accepts(self, parameters: Parameters) -> bool:
+        return len(parameters) == 1 and parameters[0] <= MAX_DEPTH
+
+    def code(self, parameters: Parameters, channel: Channel) -> None:
+        tree = PartitionTree()
+        channel.allocate(tree.nodes, parameters[0] + 1)
+        channel.allocate(tree.visits, parameters[0] + 1)
+        channel.run(kernel("ptw"), tree, step=STEP)
+
+    def describe(self, parameters: Parameters, size: int) -> str:
+        return f"depth {parameters[0]}"
+
+
+CTW, PTW = Ctw(), Ptw()
