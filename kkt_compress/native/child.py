@@ -7,6 +7,7 @@ the child then follows.
 import ast
 import importlib
 import os
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -18,6 +19,7 @@ def exit_with_parent() -> None:
 
 
 def main(request: str, *search_path: str) -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the command blocks some, and a child inherits that
     threading.Thread(target=exit_with_parent, daemon=True).start()
     # The package must be this copy, whichever others are installed, and its neighbours must shadow nothing.
     package = Path(__file__).parents[1]

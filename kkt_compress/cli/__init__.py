@@ -1,0 +1,33 @@
+"""The `kkt`, `unkkt` and `kktcat` commands.
+
+`options` reads the command line, `plan` turns it into one job for each input, and `run` does the jobs.
+Start-up is most of the time that a small file takes, so modules are imported only once they are needed.
+"""
+
+import gc
+import os
+from typing import NoReturn
+
+from . import signals
+
+
+def kkt() -> NoReturn:
+    _main("kkt")
+
+
+def unkkt() -> NoReturn:
+    _main("unkkt", "--decompress")
+
+
+def kktcat() -> NoReturn:
+    _main("kktcat", "--decompress", "--stdout")
+
+
+def _main(program: str, *implied: str) -> NoReturn:
+    signals.watch()
+    gc.set_threshold(50_000)  # imports create many objects and no garbage
+
+    from .main import main
+
+    # Nothing is buffered, and taking the interpreter and LLVM apart is slower than compressing a small file.
+    os._exit(main(program, implied))

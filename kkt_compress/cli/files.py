@@ -1,0 +1,126 @@
+"""Unbuffered reading and writing on descriptors, with errors that name the file as the user did."""
+
+import contextlib
+import io
+import os
+import stat
+from collections.abc import Iterator
+
+STDIN, STDOUT, STDERR = 0, 1, 2
+STDOUT_NAME = "(stdout)"
+STANDARD = "-"  # on the command line, standard input or output
+
+MAX_LINKS = 40  # in a chain of symbolic links, as in Linux
+
+
+def occupy_standard_descriptors() -> None:
+    """Stop a file from taking the number of a closed stream. Using that stream still fails."""
+    for descriptor, wrong_way in ((STDIN, os.O_WRONLY), (STDOUT, os.O_RDONLY), (STDERR, os.O_RDONLY)):
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            os.open(os.devnull, wrong_way)  # takes the lowest free number
+
+
+def descriptor_named(path: str) -> int | None:
+    """The open descriptor that a name such as /dev/stdout or /dev/fd/63 stands for."""
+    descriptors = os.path.realpath("/dev/fd")
+    for _ in range(MAX_LINKS):
+        directory, name = os.path.split(path)
+        if name.isascii() and name.isdigit() and os.path.realpath(directory) == descriptors:
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(directory, os.readlink(path))
+    return None
+
+
+@contextlib.contextmanager
+def naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        error.filename = name
+        raise
+
+
+def write_all(descriptor: int, data: bytes | bytearray | memoryview) -> int:
+    rest = memoryview(data).cast("B") if data else memoryview(b"")
+    size = len(rest)
+    while rest:
+        try:
+            rest = rest[os.write(descriptor, rest) :]
+        except BlockingIOError:
+            _wait(writing=descriptor)
+    return size
+
+
+def _wait(reading: int | None = None, writing: int | None = None) -> None:
+    """For a pipe or terminal that another program has left non-blocking."""
+    import select
+
+    select.select([] if reading is None else [reading], [] if writing is None else [writing], [])
+
+
+class Source(io.RawIOBase):
+    """An input. Positions count from where reading began, which for standard input may be past the start."""
+
+    def __init__(self, path: str) -> None:
+        self._descriptor = -1
+        self._descriptor = os.dup(STDIN) if path == STANDARD else os.open(path, os.O_RDONLY | os.O_NOCTTY)
+        self.status = os.fstat(self._descriptor)
+        self._origin = os.lseek(self._descriptor, 0, os.SEEK_CUR) if self.seekable() else 0
+        self._position = 0
+        self._peeked = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return stat.S_ISREG(self.status.st_mode) or stat.S_ISBLK(self.status.st_mode)
+
+    def isatty(self) -> bool:
+        return stat.S_ISCHR(self.status.st_mode) and os.isatty(self._descriptor)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence != os.SEEK_END:
+            offset += self._origin + (self._position if whence == os.SEEK_CUR else 0)
+            whence = os.SEEK_SET
+        self._peeked = b""
+        self._position = os.lseek(self._descriptor, offset, whence) - self._origin
+        return self._position
+
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes, or all that are left, without consuming them."""
+        while len(self._peeked) < size and (more := self._read(size - len(self._peeked))):
+            self._peeked += more
+        return self._peeked
+
+    def read(self, size: int = -1) -> bytes:
+        if size < 0:
+            return self.readall()
+        if self._peeked:
+            data, self._peeked = self._peeked[:size], self._peeked[size:]
+        else:
+            data = self._read(size)
+        self._position += len(data)
+        return data
+
+    def _read(self, size: int) -> bytes:
+        while True:
+            try:
+                return os.read(self._descriptor, size)
+            except BlockingIOError:
+                _wait(reading=self._descriptor)
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
+            self._descriptor = -1
+        super().close()

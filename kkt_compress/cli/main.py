@@ -1,0 +1,47 @@
+"""From a command line to an exit status."""
+
+import signal
+import sys
+
+import click
+
+from .. import __version__
+from . import signals
+from .console import Console, explain, write_stdout
+from .files import occupy_standard_descriptors
+from .options import COMMAND, help_text, interpret
+
+
+def main(program: str, implied: tuple[str, ...]) -> int:
+    occupy_standard_descriptors()
+    console = Console(program)
+    try:
+        _dispatch(console, [*implied, *sys.argv[1:]])
+    except click.UsageError as error:
+        console.error(f"{error.format_message().rstrip('.')} (see {program} --help)")
+    except BrokenPipeError:
+        signals.die(signal.SIGPIPE)
+    except Exception as error:
+        console.error(explain(error))
+    return console.status
+
+
+def _dispatch(console: Console, arguments: list[str]) -> None:
+    given = COMMAND.main(arguments, console.program, standalone_mode=False)  # exits if completing
+    if given["help"]:
+        return write_stdout(help_text(console.program))
+    if given["version"]:
+        return write_stdout(f"kkt {__version__}\n")
+
+    from .plan import plan
+
+    options = interpret(given)
+    console.verbosity = options.verbosity
+    if options.mode == "list":
+        from .listing import list_archives
+
+        list_archives(plan(options), options, console)
+    else:
+        from .run import Run
+
+        Run(plan(options), options, console).run()

@@ -1,0 +1,204 @@
+"""The options, their help, and the combinations that make no sense."""
+
+import os
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import click
+
+from .. import models
+from .sizes import parse_range, parse_size
+
+SUFFIX = ".kkt"
+ENCODER_OPTIONS = ("level", "block_size", "model", "order", "schedule", "depth", "alpha", "symbols")
+
+Mode = Literal["compress", "decompress", "test", "list", "recover"]
+
+
+class Options(NamedTuple):
+    files: tuple[str, ...]
+    mode: Mode
+    output: str | None  # "-" is standard output
+    remove: bool
+    force: bool
+    recursive: bool
+    suffix: str
+    encoding: dict[str, Any]  # the arguments of `make_plan`
+    threads: int
+    memory: int | None
+    range: tuple[int, int | None] | None
+    quick: bool
+    json: bool
+    progress: bool | None
+    verbosity: int
+
+    @property
+    def writes(self) -> bool:
+        return self.mode not in ("test", "list")
+
+
+def _option(names: str, help: str | None = None, **details: Any) -> click.Option:
+    """An option that takes a value. Without `help` it is hidden."""
+    return click.Option(names.split(), help=help, hidden=help is None, **details)
+
+
+def _flag(names: str, help: str | None = None, **details: Any) -> click.Option:
+    return _option(names, help, is_flag=True, **details)
+
+
+def _choice(names: str, value: str | int, help: str | None = None) -> click.Option:
+    """One of several flags that set the same variable, named last in `names`. The last one given wins."""
+    return _option(names, help, flag_value=value, type=type(value))
+
+
+def _parsed(names: str, metavar: str, parse: Callable[[str], Any], help: str | None = None) -> click.Option:
+    return _option(names, help, metavar=metavar, type=parse)
+
+
+_PATH = click.Path(readable=False)  # only for shell completion: errors are reported file by file
+
+GROUPS = {
+    "Operation": [
+        _choice("-z --compress mode", "compress", "Compress (the default)."),
+        _choice("-d --decompress mode", "decompress", "Decompress."),
+        _choice("--uncompress mode", "decompress"),
+        _choice("-t --test mode", "test", "Decode and verify, writing nothing."),
+        _choice("-l --list mode", "list", "Show sizes, models and the memory needed."),
+        _choice("--recover mode", "recover", "Rescue the intact blocks of a damaged file."),
+        _parsed("--range", "START:END", parse_range, "With -dc: only these bytes, END excluded."),
+        _flag("--quick", "With -t: verify checksums without decoding."),
+        _flag("--json", "With -l: print JSON."),
+    ],
+    "Files": [
+        _flag("-c --stdout", "Write to standard output."),
+        _flag("--to-stdout"),
+        _option("-o --output", "Write to FILE.", metavar="FILE", type=_PATH),
+        _choice("-k --keep input", "keep", "Keep the input (the default)."),
+        _choice("--rm input", "remove", "Delete the input once the output is verified."),
+        _flag("-f --force", "Replace outputs; with -dc, copy plain data."),
+        _flag("-r --recursive", "Process the files in directories."),
+        _option("-S --suffix", f"Use SUFFIX in place of {SUFFIX}.", metavar="SUFFIX", default=SUFFIX),
+    ],
+    "Size and speed": [
+        _choice("-1 --fast level", 1, "Fastest. -2 to -8 lie between; -6 is the default."),
+        *(_choice(f"-{level} level", level) for level in range(2, 9)),
+        _choice("-9 --best level", 9, "Smallest."),
+        _option(
+            "-T --threads",
+            "Use N threads; 0, the default, uses every core.",
+            metavar="N",
+            type=int,
+            default=0,
+        ),
+        _parsed("-M --memory", "SIZE", parse_size, "Limit memory, e.g. 512M, by using fewer threads."),
+        _parsed("--memlimit", "SIZE", parse_size),
+        _parsed("--block-size", "SIZE", parse_size, "Code blocks of SIZE independently (1K to 1G)."),
+        _flag("-e --extreme", expose_value=False),  # for xz -9e
+        _flag("-n --no-name", expose_value=False),  # for gzip -9n
+    ],
+    "Models": [
+        _option("--model", f"{', '.join(models.NAMES)}.", metavar="NAME", type=click.Choice(models.NAMES)),
+        _option("--order", "Context length; implies --model kkt.", metavar="K", type=int),
+        _option(
+            "--schedule",
+            "Order by block length: best, sqrt-log, log-log, log-over-loglog, half-log or power:C,A; "
+            "implies --model kkt.",
+            metavar="NAME",
+        ),
+        _option("--depth", "Depth of ctw's tree.", metavar="D", type=int),
+        _option("--alpha", "Parameter of dirichlet's prior.", metavar="A", type=float),
+        _option("--symbols", "What is counted.", metavar="bits|bytes", type=click.Choice(["bits", "bytes"])),
+    ],
+    "Messages": [
+        _option("-q --quiet", "Hide warnings; twice, errors too.", count=True),
+        _option("-v --verbose", "Report each file; with -l, each block.", count=True),
+        _option("--progress/--no-progress", "Always or never show a progress bar.", default=None),
+        _flag("-h --help", "Show this help."),
+        _flag("-V --version", "Show the version."),
+    ],
+}
+
+COMMAND = click.Command(
+    "kkt",
+    params=[
+        *(option for group in GROUPS.values() for option in group),
+        click.Argument(["files"], nargs=-1, type=_PATH),
+    ],
+    callback=dict,
+    add_help_option=False,
+)
+
+SUMMARY = """\
+Compress each FILE to FILE.kkt, or decompress it. With no FILE, or with -, read
+standard input and write standard output. unkkt is kkt -d; kktcat is kkt -dc."""
+
+EXAMPLES = (
+    ("kkt notes.txt", "Write notes.txt.kkt."),
+    ("kkt -d notes.txt.kkt", "Write notes.txt."),
+    ("kkt -9 -r --rm logs", "Replace every file under logs."),
+    ("tar -I kkt -cf src.tkkt src", "Make a compressed tar."),
+    ("kktcat --range 1M:2M big.kkt", "Decode the second MiB."),
+    ("kkt --recover bad.kkt -o saved", "Rescue what is intact."),
+)
+
+
+def help_text(program: str) -> str:
+    context = click.Context(COMMAND)
+    page = click.HelpFormatter(width=80)
+    page.write(f"Usage: {program} [OPTION]... [FILE]...\n\n{SUMMARY}\n")
+    sections = {
+        title: [record for option in group if (record := option.get_help_record(context))]
+        for title, group in GROUPS.items()
+    }
+    width = max(len(names) for records in sections.values() for names, _ in records)
+    for title, records in sections.items():
+        with page.section(title):
+            page.write_dl([(names.ljust(width), text) for names, text in records])
+    with page.section("Examples"):
+        page.write_dl(EXAMPLES)
+    page.write("\nExit status: 0 if all went well, 1 after an error, 2 if a file was skipped.\n")
+    return page.getvalue()
+
+
+def interpret(given: dict[str, Any]) -> Options:
+    """From what click parsed. Raises `click.UsageError`."""
+    mode: Mode = given["mode"] or "compress"
+    output, remove = given["output"], given["input"] == "remove"
+    to_stdout = given["stdout"] or given["to_stdout"]
+    files = given["files"] or ("-",)
+    partial = given["range"] is not None
+    for broken, rule in (
+        (to_stdout and output is not None, "-c and -o cannot be used together"),
+        (output == "", "-o needs a name"),
+        (output and mode in ("test", "list"), f"--{mode} writes no output, so it takes no -o"),
+        (output and len(files) > 1, "-o takes one input; -c joins several"),
+        (remove and partial, "--rm cannot be used with --range"),
+        (remove and mode == "recover", "--rm cannot be used with --recover"),
+        (remove and output == "-", "--rm needs an output that is a regular file"),
+        (partial and mode != "decompress", "--range needs -d"),
+        (partial and not (to_stdout or output or files == ("-",)), "--range needs -c or -o"),
+        (given["quick"] and mode != "test", "--quick needs -t"),
+        (given["json"] and mode != "list", "--json needs -l"),
+        (not given["suffix"] or os.sep in given["suffix"], "a suffix cannot be empty or contain a slash"),
+        (given["threads"] < 0, "-T cannot be negative"),
+    ):
+        if broken:
+            raise click.UsageError(rule)
+
+    return Options(
+        files=files,
+        mode=mode,
+        output="-" if to_stdout else output,
+        remove=remove and not to_stdout and mode in ("compress", "decompress"),
+        force=given["force"],
+        recursive=given["recursive"],
+        suffix=given["suffix"],
+        encoding={name: given[name] for name in ENCODER_OPTIONS},
+        threads=given["threads"],
+        memory=given["memory"] or given["memlimit"] or None,  # as in xz, 0 is no limit
+        range=given["range"],
+        quick=given["quick"],
+        json=given["json"],
+        progress=given["progress"],
+        verbosity=given["verbose"] - given["quiet"],
+    )

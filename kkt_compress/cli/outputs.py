@@ -1,0 +1,146 @@
+"""Where results go. A file appears under its name only when it is complete."""
+
+import contextlib
+import errno
+import os
+import signal
+import stat
+
+from ..native.buffers import Buffer
+from . import signals
+from .files import naming, write_all
+from .plan import Target, already_exists
+
+NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
+
+
+class Output:
+    """A descriptor, a device or a FIFO, written in place."""
+
+    def __init__(self, target: Target) -> None:
+        self.name = target.name
+        with naming(self.name):
+            self.descriptor = self._open(target)
+        self._is_open = True
+
+    def _open(self, target: Target) -> int:
+        if target.descriptor is not None:
+            return os.dup(target.descriptor)  # opening it by name would lose its position, or its `>>`
+        return os.open(target.name, os.O_WRONLY | os.O_NOCTTY)
+
+    def write(self, data: Buffer) -> int:
+        try:
+            with naming(self.name):
+                return write_all(self.descriptor, data)
+        except BrokenPipeError:
+            signals.die(signal.SIGPIPE)
+
+    def commit(self, like: os.stat_result | None, replace: bool, sync: bool) -> None:
+        """Finish the output. `like` is the file whose owner, mode and times a new file takes."""
+        with naming(self.name):
+            self._close()
+
+    def discard(self) -> None:
+        """Release whatever `commit` has not."""
+        with contextlib.suppress(OSError):
+            self._close()
+
+    def _close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            os.close(self.descriptor)  # a network file system may report a failed write only now
+
+
+class NewFile(Output):
+    """A private temporary file beside the output, which `commit` renames."""
+
+    def _open(self, target: Target) -> int:
+        self._directory = os.path.dirname(target.name) or os.curdir
+        # Not derived from the output's name, which may already be as long as a name can be.
+        self.temporary = os.path.join(self._directory, f".kkt-{os.urandom(8).hex()}.tmp")
+        with signals.postponed:
+            descriptor = os.open(self.temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            signals.cleanups.add(self._unlink)
+        return descriptor
+
+    def commit(self, like: os.stat_result | None, replace: bool, sync: bool) -> None:
+        with naming(self.name):
+            _set_metadata(self.descriptor, like)
+            if sync:
+                os.fsync(self.descriptor)
+            self._close()
+            if replace:
+                os.replace(self.temporary, self.name)
+            else:
+                _rename_without_replacing(self.temporary, self.name)
+            signals.cleanups.remove(self._unlink)
+            if sync:
+                _sync_directory(self._directory)
+
+    def discard(self) -> None:
+        super().discard()
+        if self._unlink in signals.cleanups:
+            with contextlib.suppress(OSError):
+                self._unlink()
+            signals.cleanups.remove(self._unlink)
+
+    def _unlink(self) -> None:
+        os.unlink(self.temporary)
+
+
+def open_output(target: Target, terminal_allowed: bool) -> Output:
+    if not target.direct:
+        return NewFile(target)
+    output = Output(target)
+    if not terminal_allowed and os.isatty(output.descriptor):
+        output.discard()
+        reason = "compressed data is not written to a terminal (-f forces it, -h gives help)"
+        raise OSError(errno.EINVAL, reason, target.name)
+    return output
+
+
+def _set_metadata(descriptor: int, like: os.stat_result | None) -> None:
+    """As far as the user and the file system allow. Failure leaves the file more private, never less."""
+    if like is None:
+        umask = os.umask(0o077)
+        os.umask(umask)
+        mode = 0o666 & ~umask
+    else:
+        mode = like.st_mode & 0o777
+        if not (_try_chown(descriptor, like.st_uid, like.st_gid) or _try_chown(descriptor, -1, like.st_gid)):
+            # The group differs, so it and the others get only the rights that both had.
+            shared = mode & mode >> 3 & stat.S_IRWXO
+            mode = mode & stat.S_IRWXU | shared << 3 | shared
+        with contextlib.suppress(OSError):
+            os.utime(descriptor, ns=(like.st_atime_ns, like.st_mtime_ns))
+    with contextlib.suppress(OSError):
+        os.fchmod(descriptor, mode)
+
+
+def _try_chown(descriptor: int, user: int, group: int) -> bool:
+    try:
+        os.fchown(descriptor, user, group)
+    except OSError:
+        return False
+    return True
+
+
+def _rename_without_replacing(old: str, new: str) -> None:
+    try:
+        os.link(old, new)
+    except OSError as error:
+        if os.path.lexists(new):
+            raise already_exists(new) from None
+        if error.errno not in NO_HARD_LINKS:
+            raise
+        os.rename(old, new)  # on FAT and the like, the look just above is the only guard there is
+    else:
+        os.unlink(old)
+
+
+def _sync_directory(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

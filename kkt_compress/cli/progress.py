@@ -1,0 +1,95 @@
+"""One bar for the whole run, in original bytes. tqdm is imported only when the bar appears."""
+
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import signals
+from .console import escape, write_stderr
+from .files import STDERR
+
+DELAY = 1.0  # seconds of work after which a job counts as long
+NAME_WIDTH = 24
+
+
+class _Stderr:
+    """What tqdm needs of a file."""
+
+    def __init__(self) -> None:
+        self.encoding = sys.getfilesystemencoding()
+        self.write = write_stderr
+
+    def fileno(self) -> int:
+        return STDERR
+
+
+class Bar:
+    """`total` is asked only when the bar appears. A bar that is shown `at_once` also stays on the screen."""
+
+    def __init__(self, total: Callable[[], int | None], wanted: bool, at_once: bool) -> None:
+        self._total = total
+        self._wanted = wanted
+        self._at_once = at_once
+        self._due: float | None = None
+        self._done = 0
+        self._tqdm: Any = None
+        self._lock = threading.RLock()  # messages and signals come from other threads
+
+    def advance(self, nbytes: int, name: str) -> None:
+        with self._lock:
+            if not self._wanted:
+                return
+            self._done += nbytes
+            self._due = self._due or time.monotonic() + DELAY
+            if self._tqdm is not None:
+                self._tqdm.set_description_str(_label(name), refresh=False)
+                self._tqdm.update(nbytes)
+            elif self._at_once or time.monotonic() > self._due:
+                self._show(name)
+
+    @contextlib.contextmanager
+    def hidden(self) -> Iterator[None]:
+        """Clear the bar's line for a message. The next `advance` draws it again."""
+        with self._lock:
+            if self._tqdm is not None:
+                self._tqdm.clear()
+            yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._wanted = False
+            if self._tqdm is not None:
+                self._tqdm.close()
+
+    def _show(self, name: str) -> None:
+        from tqdm import tqdm
+
+        tqdm.set_lock(threading.RLock())  # its own is a semaphore, which dying by a signal would leak
+        tqdm.monitor_interval = 0
+        signals.cleanups.add(self._abandon)
+        self._tqdm = tqdm(
+            desc=_label(name),
+            total=self._total(),
+            initial=self._done,
+            file=_Stderr(),
+            leave=self._at_once,
+            dynamic_ncols=True,
+            miniters=0,
+            unit="B",
+            unit_scale=True,
+            unit_divisor=1024,
+        )
+
+    def _abandon(self) -> None:
+        """Close the bar, but do not wait for a terminal that has stopped taking output."""
+        closing = threading.Thread(target=self.close, daemon=True)
+        closing.start()
+        closing.join(timeout=0.1)
+
+
+def _label(name: str) -> str:
+    name = escape(name)
+    return name if len(name) <= NAME_WIDTH else "..." + name[3 - NAME_WIDTH :]

@@ -1,0 +1,73 @@
+"""What an archive's headers tell of it, and the memory that the whole process needs to decode it."""
+
+import stat
+from collections.abc import Iterable
+from typing import IO, cast
+
+from ..container.block import Block
+from ..errors import KktError
+from ..streams.jobs import list_blocks
+from .files import Source
+from .options import Options
+from .plan import Job, Refused
+
+# Resident bytes beside the blocks' own, measured on x86-64 Linux.
+INTERPRETER_MEMORY = 19 << 20
+KERNEL_MEMORY = 46 << 20  # LLVM's linker, which stored blocks do without
+
+
+def process_memory(models: Iterable[str] | None) -> int:
+    """The memory beside the blocks', for work with these models, or with any."""
+    return INTERPRETER_MEMORY + (KERNEL_MEMORY if models is None or set(models) - {"store"} else 0)
+
+
+def as_file(source: Source) -> IO[bytes]:
+    return cast(IO[bytes], source)  # to the type checker, no raw file is one
+
+
+def check_not_terminal(source: Source, options: Options) -> None:
+    if source.isatty() and not options.force:
+        raise Refused("compressed data is not read from a terminal (-f forces it, -h gives help)")
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.streams = self.blocks = self.compressed = self.original = self._block_memory = 0
+        self.models: dict[str, None] = {}  # in order of appearance
+
+    def add(self, block: Block) -> None:
+        self._block_memory = max(self._block_memory, block.memory())
+        self.streams += block.header.first
+        self.blocks += 1
+        self.original += block.size
+        self.models[block.model] = None
+
+    def merge(self, other: "Survey") -> None:
+        self._block_memory = max(self._block_memory, other._block_memory)
+        self.streams += other.streams
+        self.blocks += other.blocks
+        self.compressed += other.compressed
+        self.original += other.original
+        self.models |= other.models
+
+    @property
+    def memory(self) -> int:
+        """For one thread: the smallest -M that decodes it."""
+        return process_memory(self.models) + self._block_memory
+
+
+def look_ahead(job: Job) -> Survey | None:
+    """Survey an input without consuming it. None if it is a pipe, or cannot be read."""
+    if not (job.status and stat.S_ISREG(job.status.st_mode)):
+        return None
+    survey = Survey()
+    try:
+        with Source(job.path) as source:
+            try:
+                for block in list_blocks(as_file(source)):
+                    survey.add(block)
+            finally:
+                source.seek(0)  # standard input's position is shared
+    except (OSError, KktError):
+        return None
+    return survey

@@ -1,0 +1,104 @@
+"""One job under way: its open files, and the steps that make its result final."""
+
+import os
+import stat
+
+from ..container.reader import READ_STEP
+from ..native.buffers import Buffer
+from .files import STANDARD, Source
+from .options import Options
+from .outputs import Output, open_output
+from .plan import Job, Refused
+from .survey import check_not_terminal
+
+
+class Transfer:
+    def __init__(self, job: Job, options: Options) -> None:
+        self.job = job
+        self._options = options
+        self.removes = options.remove and job.path != STANDARD
+        self.source: Source | None = None
+        self.output: Output | None = None
+        self.written = 0
+        self.work = 0  # original bytes coded so far
+        self.finished = False
+        self.error: Exception | None = None
+        self.remarks: list[str] = []  # of recovery: what was repaired
+        self.losses: list[str] = []  # and what was not
+
+    def open(self) -> Source:
+        if self.job.problem:
+            raise self.job.problem
+        self.source = Source(self.job.path)
+        compressing = self._options.mode == "compress"
+        if not compressing:
+            check_not_terminal(self.source, self._options)
+        if self.job.target:
+            self.output = open_output(
+                self.job.target, terminal_allowed=self._options.force or not compressing
+            )
+        return self.source
+
+    def write(self, data: Buffer) -> None:
+        self.written += self.output.write(data) if self.output else len(data)
+
+    def compare(self, decoded: Buffer) -> None:
+        """Check the next bytes that the output decodes to against the input, which has been rewound."""
+        assert self.source
+        rest = memoryview(decoded)
+        while rest:
+            original = self.source.read(min(len(rest), READ_STEP))
+            if not original or original != bytes(rest[: len(original)]):
+                raise self.mismatch()
+            rest = rest[len(original) :]
+
+    def mismatch(self) -> Refused:
+        if self._input_changed():
+            return Refused("changed while it was being read, so it is kept and no output is written")
+        return Refused("the output did not decode to the input, which is kept")
+
+    def finish(self, error: Exception | None) -> None:
+        """Commit the output if there was no error, and release everything. Raises nothing."""
+        self.error = error
+        try:
+            if not error:
+                self._commit()
+        except Exception as late_error:
+            self.error = late_error
+        if self.output:
+            self.output.discard()
+        if self.source:
+            self.source.close()
+        self.finished = True
+
+    def summary(self) -> str:
+        assert self.source
+        if not self.output:
+            return "OK"
+        read, written = self.source.tell(), self.written
+        original, compressed = (read, written) if self._options.mode == "compress" else (written, read)
+        ratio = f" (ratio {compressed / original:.3f})" if original and not self._options.range else ""
+        return f"{read} -> {written} bytes{ratio}, to {self.output.name}"
+
+    def _commit(self) -> None:
+        assert self.source
+        if self.output:
+            is_file = self.job.path != STANDARD and stat.S_ISREG(self.source.status.st_mode)
+            self.output.commit(
+                self.source.status if is_file else None, self._options.force, sync=self.removes
+            )
+        if self.removes:
+            if self._input_changed():
+                raise Refused("changed while it was being read, so it is kept")
+            os.unlink(self.job.path)
+
+    def _input_changed(self) -> bool:
+        assert self.source
+        try:
+            return _version(os.lstat(self.job.path)) != _version(self.source.status)
+        except OSError:
+            return True
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
