@@ -9,7 +9,7 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 
-from ..errors import CorruptError
+from ..errors import CorruptError, KktError
 from ..native.buffers import Buffer
 from .checks import Crc
 from .header import LEAD_BYTES, decode_frame, decode_header
@@ -52,7 +52,7 @@ def flip(data: Buffer, bit: int) -> bytearray:
 def repair_header(read: Callable[[int], bytes]) -> bytes | None:
     """The valid header one flipped bit away from a damaged one, whose first n bytes `read(n)` gives."""
     for candidate in _header_candidates(read):
-        with contextlib.suppress(CorruptError):
+        with contextlib.suppress(KktError):
             decode_header(candidate)
             return candidate
     return None

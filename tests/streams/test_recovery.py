@@ -1,0 +1,220 @@
+import io
+import itertools
+import random
+
+import pytest
+from archives import Pipe, flipped, forge, noise, pieces, stored
+
+from kkt_compress import NotKktError, UnsupportedError, compress
+from kkt_compress.container.header import MAGIC
+from kkt_compress.streams import recovery
+from kkt_compress.streams.jobs import list_blocks
+from kkt_compress.streams.pool import Pool
+from kkt_compress.streams.recovery import Loss, recover_file
+
+BLOCK = 1024
+DATA = noise(5 * BLOCK + 300)
+ARCHIVE = stored(DATA)
+
+
+def recover(archive, threads=1, source=io.BytesIO):
+    output = io.BytesIO()
+    with Pool(threads) as pool:
+        result = recover_file(source(bytes(archive)), output, pool)
+    assert result.size == len(output.getvalue())
+    return output.getvalue(), result
+
+
+def blocks_of(archive):
+    return list(list_blocks(io.BytesIO(archive)))
+
+
+def overwritten(archive, position, count, filler=b"\xa5"):
+    return archive[:position] + filler * count + archive[position + count :]
+
+
+def without(data, *blocks):
+    """What recovery should give when these blocks' headers are gone."""
+    for block in blocks:
+        data = data[: block.start] if block.header.last else overwritten(data, block.start, block.size, b"\0")
+    return data
+
+
+@pytest.mark.parametrize("source", [io.BytesIO, Pipe])
+def test_an_intact_archive_loses_nothing(source):
+    output, result = recover(ARCHIVE + bytes(9) + compress(b"") + ARCHIVE + ARCHIVE + bytes(3), source=source)
+    assert (output, result.losses, result.repairs) == (3 * DATA, [], [])
+
+
+@pytest.mark.parametrize("size", [0, 40, BLOCK + 20])
+def test_every_flipped_bit_is_repaired(size):
+    data = noise(size)
+    archive = stored(data)
+    blocks = blocks_of(archive)
+    for bit in range(8 * len(archive)):
+        if 60 < bit // 8 < BLOCK and bit % 37:
+            continue
+        output, result = recover(flipped(archive, bit))
+        hit = [block.position for block in blocks if block.position <= bit // 8 < block.end_position]
+        assert (output, result.losses, result.repairs) == (data, [], hit), bit
+
+
+def test_a_flip_in_every_header_and_every_payload_is_repaired():
+    damaged = ARCHIVE
+    for index, block in enumerate(blocks_of(ARCHIVE)):
+        damaged = flipped(flipped(damaged, 8 * block.position + 13 * index), 8 * block.end_position - 9)
+    output, result = recover(damaged)
+    assert (output, result.losses, len(result.repairs)) == (DATA, [], 6)
+
+
+def test_a_flip_in_a_modelled_block_is_repaired_on_threads():
+    data = b"".join(b"line %d of the text\n" % n for n in range(4000))
+    archive = compress(data, level=1, block_size=1 << 15)
+    output, result = recover(flipped(archive, 4 * len(archive)), threads=2)
+    assert (output, result.losses, len(result.repairs)) == (data, [], 1)
+
+
+def test_damage_that_looks_like_one_flip_is_not_accepted():
+    """Adding the CRC's own polynomial leaves the CRC as it was: only the checksum can tell."""
+    block = blocks_of(ARCHIVE)[1]
+    damaged = bytearray(flipped(ARCHIVE, 8 * block.payload_position + 3))
+    for index, byte in enumerate((0x1DB710641).to_bytes(5, "little")):
+        damaged[block.payload_position + 100 + index] ^= byte
+    output, result = recover(damaged)
+    assert (output, result.losses) == (without(DATA, block), [Loss(BLOCK, BLOCK, True)])
+
+
+@pytest.mark.parametrize("filler", [b"\0", b"\xa5"])
+def test_any_set_of_destroyed_headers_loses_only_those_blocks(filler):
+    blocks = blocks_of(ARCHIVE)
+    for count in (1, 2, 3):
+        for lost in itertools.combinations(blocks, count):
+            damaged = ARCHIVE
+            for block in lost:
+                damaged = overwritten(damaged, block.position, block.header_size, filler)
+            output, result = recover(damaged)
+            assert output == without(DATA, *lost)[: max(block.stop for block in blocks if block not in lost)]
+            assert result.losses
+
+
+def test_neighbouring_losses_are_named_as_one_range():
+    blocks = blocks_of(ARCHIVE)
+    output, result = recover(overwritten(ARCHIVE, blocks[1].end_position - 50, 1200))
+    assert output == without(DATA, *blocks[1:4])
+    assert result.losses == [Loss(BLOCK, 3 * BLOCK, True)]
+
+
+@pytest.mark.parametrize("change", [-700, -1, 1, 700])
+def test_bytes_removed_from_or_added_to_a_payload(change):
+    block = blocks_of(ARCHIVE)[2]
+    at = block.payload_position + 10
+    output, result = recover(ARCHIVE[:at] + b"x" * change + ARCHIVE[at - min(change, 0) :])
+    assert (output, result.losses) == (without(DATA, block), [Loss(2 * BLOCK, BLOCK, True)])
+
+
+def test_a_truncated_archive_gives_its_whole_blocks():
+    blocks = blocks_of(ARCHIVE)
+    for length in range(0, len(ARCHIVE), 7):
+        output, result = recover(ARCHIVE[:length])
+        whole = max((block.stop for block in blocks if block.end_position <= length), default=0)
+        assert output[:whole] == DATA[:whole] and not any(output[whole:])
+        assert result.losses[0].start == whole
+
+
+@pytest.mark.parametrize(
+    ("order", "lost"),
+    [
+        ("021345", ""),
+        ("102345", ""),
+        ("0112345", ""),
+        ("0012345", ""),
+        ("012354", ""),
+        ("01345", "2"),
+        ("12345", "0"),
+    ],
+)
+def test_dropped_repeated_and_reordered_blocks(order, lost):
+    parts, blocks = pieces(ARCHIVE), blocks_of(ARCHIVE)
+    output, result = recover(b"".join(parts[int(digit)] for digit in order))
+    assert output == without(DATA, *(blocks[int(digit)] for digit in lost))
+    assert bool(result.losses) == bool(lost)
+
+
+@pytest.mark.parametrize("index", range(6))
+def test_a_foreign_block_is_left_out(index):
+    parts = pieces(ARCHIVE)
+    parts[index] = pieces(stored(noise(len(DATA), seed=9)))[index]
+    output, result = recover(b"".join(parts))
+    assert output == without(DATA, blocks_of(ARCHIVE)[index]) and result.losses
+
+
+@pytest.mark.parametrize("inner_block", [1024, 4096, 1 << 20])
+@pytest.mark.parametrize("inner_text", [False, True])
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (700, 900), (4096, 5000), (9000, 9000)])
+@pytest.mark.parametrize("inner_size", [1500, 20000])
+def test_a_nested_archive_is_not_mistaken_for_the_outer_one(
+    inner_block, inner_text, before, after, inner_size
+):
+    content = (
+        bytes(random.Random(1).choices(b"abcd", k=3 * inner_size)) if inner_text else noise(inner_size, 2)
+    )
+    inner = compress(content, level=1, block_size=inner_block)
+    data = noise(before, 3) + inner + noise(after, 4)
+    archive = stored(data, 4096)
+    for block in blocks_of(archive):
+        output, result = recover(overwritten(archive, block.position + 3, block.header_size - 3))
+        assert output == without(data, block) and result.losses
+        output, result = recover(overwritten(archive, block.end_position - 2, 2))
+        assert output == overwritten(data, block.start, block.size, b"\0")
+        output, result = recover(archive[: block.end_position - 1])
+        assert output == data[: block.start] + bytes(block.size)
+
+
+@pytest.mark.parametrize("second", [DATA, noise(3000, 5), noise(90, 6)], ids=["same", "other", "small"])
+def test_damage_in_one_stream_spares_the_other(second):
+    archive, data = ARCHIVE + stored(second), DATA + second
+    for block in blocks_of(archive):
+        output, result = recover(overwritten(archive, block.position + 3, 10))
+        kept = b"" if block.header.last else bytes(block.size)
+        assert output == data[: block.start] + kept + data[block.stop :] and len(result.losses) == 1
+
+
+def test_a_stream_appended_to_a_cut_one_is_found():
+    output, result = recover(ARCHIVE[:1500] + ARCHIVE)
+    assert output == DATA[:BLOCK] + bytes(BLOCK) + DATA
+    assert result.losses == [Loss(BLOCK, BLOCK, True), Loss(2 * BLOCK, None, False)]
+
+
+def test_trailing_garbage_may_have_been_a_stream():
+    assert recover(ARCHIVE + b"garbage")[1].losses == [Loss(len(DATA), None, False)]
+
+
+def test_a_bogus_offset_does_not_fill_the_disk():
+    output, result = recover(forge(b"rescued", offset=1 << 50, previous=5))
+    assert (output, result.losses) == (b"rescued", [Loss(0, 1 << 50, False)])
+
+
+def test_many_bogus_sizes_share_one_allowance(monkeypatch):
+    monkeypatch.setattr(recovery, "FILL_AT_LEAST", 1 << 20)
+    output, result = recover(100 * forge(b"x", size=1 << 19))
+    assert len(output) == 1 << 20 and not result.losses[-1].filled
+
+
+def test_false_headers_cost_linear_reading():
+    class Counting(io.BytesIO):
+        total = 0
+
+        def read(self, size):
+            Counting.total += len(data := super().read(size))
+            return data
+
+    false_headers = (MAGIC + b"\x82\0\0" + bytes(58)) * 6000  # each claims 128 KiB
+    output, _ = recover(false_headers + ARCHIVE, source=Counting)
+    assert output == DATA and Counting.total < 6000 * (1 << 17) // 4
+
+
+def test_other_formats_are_named():
+    with pytest.raises(NotKktError, match="gzip"):
+        recover(b"\x1f\x8b" + bytes(50))
+    with pytest.raises(UnsupportedError):
+        recover(forge(b"x", version=2))
