@@ -90,7 +90,7 @@ class Channel:
         job = job_type(type(model))(ctypes.pointer(self.stream), model)
         self.stream.uniform = uniform
         size = len(self.bits.data)
-        for start in range(0, size, step):
+        for start in range(0, max(size, 1), step):  # an empty block still has to finish its payload
             stop = min(start + step, size)
             self._payload_length = loop(job, min(8 * stop, self.bits.length))
             self.progress(stop - start)
