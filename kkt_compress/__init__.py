@@ -17,23 +17,44 @@ from .errors import (
 )
 
 if TYPE_CHECKING:
+    from .container.block import Block
+    from .models.exact import code_length
+    from .streams.access import blocks, read_block
+    from .streams.file import KktFile, open
+    from .streams.incremental import KktCompressor, KktDecompressor
     from .streams.oneshot import compress, decompress
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Block",
     "CorruptError",
+    "KktCompressor",
+    "KktDecompressor",
     "KktError",
+    "KktFile",
     "MemoryLimitError",
     "NotKktError",
     "OutputLimitError",
     "TruncatedError",
     "UnsupportedError",
+    "blocks",
+    "code_length",
     "compress",
     "decompress",
+    "open",
+    "read_block",
 ]
 
 _HOMES = {
+    "Block": "container.block",
+    "KktCompressor": "streams.incremental",
+    "KktDecompressor": "streams.incremental",
+    "KktFile": "streams.file",
+    "open": "streams.file",
+    "blocks": "streams.access",
+    "read_block": "streams.access",
+    "code_length": "models.exact",
     "compress": "streams.oneshot",
     "decompress": "streams.oneshot",
 }

@@ -44,9 +44,9 @@ class Splitter:
             yield self._cut_buffer()
         self._append(data)
 
-    def finish(self) -> tuple[memoryview, Chunk]:
-        """The last block."""
-        return self._link(self._take_buffer(), last=True)
+    def finish(self, last: bool) -> tuple[memoryview, Chunk]:
+        """What is buffered, as a block. Without `last`, the stream is left unfinished."""
+        return self._link(self._take_buffer(), last)
 
     def split(self, data: memoryview) -> Iterator[tuple[memoryview, Chunk]]:
         """All the blocks of a whole input, as views of it. Use it instead of `feed` and `finish`."""

@@ -65,8 +65,10 @@ class Encoder:
         if not self._pool.allows(self._splitter.buffered):
             self._pool.require(self._plan.memory(self._plan.block_size))
 
-    def finish(self) -> None:
-        self._pool.put(encode_task(self._plan, *self._splitter.finish()), self._job)
+    def finish(self, complete: bool = True) -> None:
+        """Queue what is left. Unless it is `complete`, the stream will read as truncated."""
+        if complete or self._splitter.buffered:
+            self._pool.put(encode_task(self._plan, *self._splitter.finish(complete)), self._job)
 
 
 def queue_compression(source: IO[bytes], plan: Plan, pool: Pool, job: Job) -> None:

@@ -8,6 +8,7 @@ from .. import models
 from ..models.base import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Settings
 
 LEVELS = range(1, 10)
+DEFAULT_LEVEL = Settings().level
 
 
 class EncoderOptions(TypedDict, total=False):
@@ -50,10 +51,9 @@ def make_plan(
     lines: bool = False,
 ) -> Plan:
     """Fill in the default for each option that is None, and raise ValueError for a bad one."""
-    defaults = Settings()
     if model is None:
-        model = defaults.model if order is None and schedule is None else "kkt"
-    level = defaults.level if level is None else operator.index(level)
+        model = Settings().model if order is None and schedule is None else "kkt"
+    level = DEFAULT_LEVEL if level is None else operator.index(level)
     if level not in LEVELS:
         raise ValueError(f"the level must be from {LEVELS[0]} to {LEVELS[-1]}, not {level}")
     if block_size is not None and not MIN_BLOCK_SIZE <= operator.index(block_size) <= MAX_BLOCK_SIZE:

@@ -7,6 +7,7 @@ blocks of several jobs may be under way at once, which keeps the threads busy on
 
 import collections
 import operator
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.1  # between reports of progress, while the caller waits
 SMALL_TASK = 1 << 14  # original bytes below which handing a block to a thread costs more than it saves
+EXECUTOR_TASKS = 16  # under way at once by default, as an executor does not tell how many workers it has
 SMALL_MEMORY = 1 << 25  # bytes that any machine has to spare
 
 # A slow block holds up the results behind it. Two may wait for each thread, or more if they are small. Each
@@ -107,7 +109,7 @@ class Pool:
 
     `threads` is 0 for every core. `memory_limit` covers the tasks and `overhead`, the bytes that the caller
     sets aside for the rest of the process. An `executor` is used instead of threads, and is given up to
-    `threads` tasks at a time.
+    `threads` tasks at a time, or EXECUTOR_TASKS.
     """
 
     def __init__(
@@ -122,11 +124,12 @@ class Pool:
             raise ValueError(f"the number of threads must be 0 or more, not {threads}")
         if memory_limit is not None and operator.index(memory_limit) < 0:
             raise ValueError(f"the memory limit must be 0 or more, not {memory_limit}")
-        self._threads = threads or machine.cores()
+        self._threads = threads or (EXECUTOR_TASKS if executor else machine.cores())
         self._memory_limit = memory_limit
         self._overhead = overhead
         self._executor = executor
         self._own_threads: Executor | None = None
+        self._process = 0  # that the threads belong to
         self._queue: collections.deque[_Slot] = collections.deque()
         self._held: _Slot | None = None  # not started: if it stays alone, it needs no thread
 
@@ -231,11 +234,16 @@ class Pool:
                 _run_elsewhere, task.function, bytes(task.data), task.arguments
             )
             return
-        if self._own_threads is None:
-            from concurrent.futures import ThreadPoolExecutor
+        try:
+            if self._own_threads is None:
+                from concurrent.futures import ThreadPoolExecutor
 
-            self._own_threads = ThreadPoolExecutor(self._threads, "kkt")
-        slot.future = self._own_threads.submit(task.function, task.data, *task.arguments, slot.advance)
+                self._own_threads = ThreadPoolExecutor(self._threads, "kkt")
+                self._process = os.getpid()
+            slot.future = self._own_threads.submit(task.function, task.data, *task.arguments, slot.advance)
+        except RuntimeError:  # no thread can start: the process is at a limit, or is exiting
+            slot.task, self._threads = task, 1
+            self._run_here(slot)
 
     def _run_here(self, slot: _Slot) -> None:
         task, slot.task, self._held = slot.task, None, None
@@ -248,6 +256,8 @@ class Pool:
 
     def _wait(self) -> None:
         """Let some task get further, and deliver what is ready."""
+        if self._own_threads and self._process != os.getpid():
+            raise RuntimeError("the threads at work on this stream were left behind by a fork")
         if self._held:
             self._run_here(self._held)
         elif self._queue[0].running:
