@@ -18,8 +18,9 @@ class Registration(NamedTuple):
 
 
 REGISTRY = (
-    Registration(None, "auto", "store"),
+    Registration(None, "auto", "auto"),
     Registration(0, "store", "store"),
+    Registration(1, "mix", "mix"),
     Registration(2, "kkt", "exact.contexts", "KKT"),
     Registration(3, "kt", "exact.contexts", "KT"),
     Registration(4, "laplace", "exact.contexts", "LAPLACE"),

@@ -21,6 +21,12 @@ class Span(ctypes.Structure):
     _fields_ = (("address", ctypes.c_void_p), ("length", ctypes.c_int64))
     element: ClassVar[Any]
 
+    def at(self, index: int) -> Any:
+        """One element of a span of structures."""
+        return self.element.from_address(
+            self.address + range(self.length)[index] * ctypes.sizeof(self.element)
+        )
+
     def point_at(self, buffer: Buffer) -> None:
         self.address = address_of(buffer)
         self.length = memoryview(buffer).nbytes // ctypes.sizeof(self.element)

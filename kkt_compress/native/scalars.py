@@ -39,6 +39,7 @@ divide = _binary(lambda builder, x, y: builder.udiv(x, y))  # unsigned; y must n
 high_product = _binary(_high_product)  # (x * y) >> 64, unsigned
 bit_length = _unary(lambda builder, x: builder.sub(I64(64), builder.ctlz(x, I1(0))))
 trailing_zeros = _unary(lambda builder, x: builder.cttz(x, I1(0)))  # 64 for 0
+count_ones = _unary(lambda builder, x: builder.ctpop(x))
 swap_bytes = _unary(lambda builder, x: builder.bswap(x))
 float_to_bits = _unary(lambda builder, x: builder.bitcast(x, I64), operand=types.float64)
 bits_to_float = _unary(lambda builder, x: builder.bitcast(x, ir.DoubleType()), result=types.float64)

@@ -1,0 +1,45 @@
+"""The default: the mixer, or the exact kKT model where that is shorter.
+
+kKT wins on sources that are made of bits and know nothing of bytes. Counting a whole block for it costs about as
+much as mixing it, so a sample is counted first.
+"""
+
+from ..native.buffers import Buffer
+from . import by_name, mix
+from .base import Coded, Progress, Settings
+
+SAMPLE_SHARE = 64  # the sample is one byte in this many
+MIN_SAMPLE, MAX_SAMPLE = 1 << 11, 1 << 16
+MAX_ORDER = 16
+MARGIN = 1.04  # for what the sample's estimators have yet to learn
+MIN_GAIN = 0.999  # over storing
+CLEARLY_BYTES = bytes(range(32, 127)) + b"\t\r\n"
+
+
+class Auto(mix.Mix):
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
+        coded = super().encode(data, settings, progress)
+        length = len(coded.payload) + mix.header.length(coded.parameters)
+        order = _better_order(memoryview(data), length)
+        if order is None:
+            return coded
+        del coded  # its memory
+        return by_name("kkt").load().encode(data, Settings("kkt", order=order), lambda _: progress(0))
+
+
+def _better_order(data: memoryview, length: int) -> int | None:
+    """The k at which kKT takes fewer than `length` bytes, if there is one."""
+    size = min(max(len(data) // SAMPLE_SHARE, MIN_SAMPLE), MAX_SAMPLE, len(data))
+    sample = bytes(data[(len(data) - size) // 2 :][:size])
+    if len(sample.translate(None, CLEARLY_BYTES)) * 16 <= size:
+        return None
+    from .exact.orders import best_order
+
+    order, bits = best_order(sample, min(MAX_ORDER, (8 * size).bit_length() - 4))
+    if bits / 8 / size > min(length / len(data) * MARGIN, MIN_GAIN):
+        return None
+    order, bits = best_order(data, min(order + 4, MAX_ORDER))
+    return order if bits / 8 + 4 < length else None
+
+
+MODEL = Auto()

@@ -1,0 +1,130 @@
+"""The form of a stretch of data: the recipe's family, and the strides and separators found in the bytes."""
+
+import collections
+import itertools
+from typing import NamedTuple
+
+from .findings import MAX_PLACES, Kind
+from .state import MAX_CHANNELS
+from .survey import Region, Surveyor
+
+CELL = 1 << 16  # bytes that are given one form, or more in a long region
+MAX_CELL = 1 << 18
+MIN_CELL = 2048
+NEAR = 32  # the longest lag that can be the step from one pixel or frame to the next
+QUICK_PLACES = 12
+MAX_SAMPLE_COST = 2000  # 7.8 bits a byte, where noise costs 8.4
+TEXT_SAMPLE = 4096
+SEPARATORS = b",\t;|"
+CODE_BYTES = b"()<>[]{}=_/\\#*:0123456789"
+
+
+class Samples(NamedTuple):
+    width: int
+    phase: int  # of a sample's first byte, in the block
+    big_endian: int
+    signed: int
+    channels: int
+    row: int  # in samples
+
+
+class Form(NamedTuple):
+    """Stretches of equal form share a recipe. Where a form allows several, a trial picks one."""
+
+    family: str
+    stride: int = 0
+    separator: int = ord("\n")
+    samples: Samples | None = None
+
+
+PLAIN_FORMS = {
+    Kind.RANDOM: Form("random"),
+    Kind.WIDE_TEXT: Form("wide"),
+    Kind.UTF16: Form("utf16", stride=2),
+    Kind.FEW_SYMBOLS: Form("dna"),
+    Kind.X86: Form("x86"),
+    Kind.X86_64: Form("x86-64"),
+    Kind.ARM64: Form("arm64", stride=4),
+}
+BINARY, TEXT = Form("binary"), Form("text")
+
+
+def forms_of(surveyor: Surveyor, region: Region) -> list[tuple[int, int, Form]]:
+    start, stop, kind = region
+    if kind in PLAIN_FORMS:
+        return [(start, stop, PLAIN_FORMS[kind])]
+    cells = max((stop - start) // min(max(CELL, (stop - start) // 16), MAX_CELL), 1)
+    edges = list(itertools.pairwise(start + (stop - start) * k // cells for k in range(cells + 1)))
+    forms = [(_text_form if kind == Kind.TEXT else _binary_form)(surveyor, *edge) for edge in edges]
+    # A measurement on a few places can go wrong, so a form needs a neighbour that agrees, if any form has one.
+    agreed = [
+        form if form in forms[max(k - 1, 0) : k] + forms[k + 1 : k + 3] else None
+        for k, form in enumerate(forms)
+    ]
+    for k in range(1, cells):
+        if agreed[k] is None and agreed[k - 1] in forms[k + 1 : k + 4]:
+            agreed[k] = agreed[k - 1]
+    return [(*edge, settled or form) for edge, settled, form in zip(edges, agreed, forms, strict=True)]
+
+
+def is_prose(counts: list[int]) -> bool:
+    """Whether text with these byte counts is more like a book than like source code, markup or a log."""
+    return sum(counts[byte] for byte in CODE_BYTES) * 20 < sum(counts)
+
+
+def _text_form(surveyor: Surveyor, start: int, stop: int) -> Form:
+    """A table if most lines have the same number of some separator."""
+    middle = max(start, (start + stop - TEXT_SAMPLE) // 2)
+    lines = bytes(surveyor.data[middle : min(middle + TEXT_SAMPLE, stop)]).split(b"\n")[1:-1]
+    best, form = 0, TEXT
+    for separator in SEPARATORS if len(lines) >= 3 else ():
+        count, agreeing = collections.Counter(line.count(separator) for line in lines).most_common(1)[0]
+        if count > best and agreeing * 10 >= len(lines) * (6 if count > 1 else 10):
+            best, form = count, Form("table", separator=separator)
+    return form
+
+
+def _binary_form(surveyor: Surveyor, start: int, stop: int) -> Form:
+    if stop - start < MIN_CELL:
+        return BINARY
+    reach = (stop - start) // 8
+    first_place = start + reach + NEAR * 17
+    surveyor.pick_places(first_place, stop, QUICK_PLACES)
+    far = surveyor.best_lag(2 * NEAR, reach)[1]
+    surveyor.pick_places(first_place, stop, min(MAX_PLACES, reach // 8))
+    near_score, near = _shortest_good([surveyor.best_lag(lag, lag) for lag in range(1, NEAR + 1)])
+    fractions = (far // parts for parts in (8, 7, 6, 5, 4, 3, 2, 1) if far // parts > 2 * NEAR - 8)
+    far_score, far = _shortest_good([surveyor.best_lag(lag - 12, lag + 12) for lag in fractions])
+    # A row or a long record stands out from the lags some steps to either side. A multiple of a short one does not.
+    aside = near * min(16, max(far // near // 4, 1))
+    beside = min(surveyor.best_lag(lag, lag)[0] for lag in (far - aside, far + aside))
+    row = far if far_score * 100 < beside * 88 else 0
+    typical = surveyor.best_lag(near + 1, near + 1)[0]
+    stride = row or (near if near > 1 and near_score * 100 < typical * 85 else 0)
+    samples = _samples(surveyor, near, row, start, stop)
+    return Form("records" if stride else "binary", stride, samples=samples)
+
+
+def _shortest_good(scored: list[tuple[int, int]]) -> tuple[int, int]:
+    """The first lag whose score is close to the best, since its multiples score about as well."""
+    best = min(scored)[0]
+    return next(item for item in scored if item[0] * 100 <= best * 108)
+
+
+def _samples(surveyor: Surveyor, step: int, row: int, start: int, stop: int) -> Samples | None:
+    """The likeliest way to read the bytes as numbers, if neighbouring ones are close enough to try it."""
+    surveyor.pick_places(start + NEAR, stop, 48)
+    options = [
+        # Between near ties, prefer the wider, the little-endian and the unsigned reading.
+        (surveyor.sample_cost(step, *reading) * (200 - 3 * width + big_endian + signed), *reading)
+        for width in (1, 2, 3, 4)
+        if step % width == 0 and row % width == 0 and step // width <= MAX_CHANNELS
+        for phase, big_endian, signed in itertools.product(range(width), range(min(width, 2)), range(2))
+        for reading in [(width, phase, big_endian, signed)]
+    ]
+    if not options:
+        return None
+    cost, width, phase, big_endian, signed = min(options)
+    if cost > MAX_SAMPLE_COST * 200:
+        return None
+    return Samples(width, phase, big_endian, signed, step // width, row // width)

@@ -1,0 +1,1 @@
+"""The mixer's kernel code, imported only to compile it."""

@@ -1,0 +1,151 @@
+"""Keeping the byte model's feature words up to date. Only the words that a recipe reads cost time."""
+
+from ....native.jit import Record, View, inline
+from ....native.records import read_u64
+from ....native.scalars import choose, shift_right, swap_bytes
+from ..features import Feature, shift_of
+from ..state import MAX_FIELDS, MAX_INDENT
+from .nibbles import HASH_A
+
+RECENT, OLDER, WORDS, MATCH, SHAPE, FOLLOWERS, COLUMN = (int(feature) for feature in list(Feature)[:7])
+ABOVE, FAR_ABOVE, LINE, FIELDS, OLDER_FIELDS, OUTLINE = (int(feature) for feature in list(Feature)[7:])
+USES_LINES = 1 << LINE | 1 << FIELDS | 1 << OLDER_FIELDS | 1 << OUTLINE
+USES_RECORDS = 1 << COLUMN | 1 << ABOVE | 1 << FAR_ABOVE
+
+WORD1, WORD2 = shift_of("word1"), shift_of("word2")
+WORD_MASK = (1 << WORD1) - 1
+FIELD, FIRST, INDENT, AGREES, CHANGED, UPPER = map(
+    shift_of, ("field", "first", "indent", "agrees", "changed", "upper")
+)
+PREVIOUS, SIBLING, PARENT = map(shift_of, ("previous", "sibling", "parent"))
+NEWLINE, QUOTE, SPACE = b'\n" '
+LOOK_AHEAD = 3  # the byte above, and two to its right
+
+
+@inline
+def bytes_before(data: View, end: int) -> int:
+    """The 8 bytes before `end`, the last lowest; 0 if there are fewer."""
+    return swap_bytes(read_u64(data, end - 8)) if end >= 8 else 0
+
+
+@inline
+def _extend(hashed: int, byte: int, bits: int) -> int:
+    """A short hash with one more byte. Never 0, which stands for nothing yet."""
+    return shift_right((hashed * 256 + byte + 1) * HASH_A, 64 - bits) | 1
+
+
+@inline
+def _track_words(features: View, letter: int) -> None:
+    words = features[WORDS]
+    word = words & WORD_MASK
+    longer = words & ~WORD_MASK | _extend(word, letter, WORD1)
+    ended = shift_right(words, WORD1) << WORD2 | word >> 4 << WORD1
+    features[WORDS] = choose(letter != 0, longer, choose(word != 0, ended, words))
+
+
+@inline
+def _track_shape(features: View, automaton: View, byte: int) -> None:
+    shape = features[SHAPE]
+    step = automaton[(shape & 255) << 8 | byte]  # what it emits, whether it does, the next state
+    emitted = choose(step & 128 != 0, shape >> 8 << 16 | step & 0xFF00, shape & ~255)
+    features[SHAPE] = emitted | step & 127
+
+
+@inline
+def _track_followers(features: View, followers: View, byte: int) -> None:
+    recent = features[RECENT]
+    after_one, after_two = recent >> 8 & 255, 256 + (recent >> 8 & 0xFFFF)
+    followers[after_one] = followers[after_one] << 8 | byte
+    followers[after_two] = followers[after_two] << 8 | byte
+    features[FOLLOWERS] = followers[byte] | followers[256 + (recent & 0xFFFF)] << 32
+
+
+@inline
+def _track_records(features: View, data: View, position: int, stride: int) -> None:
+    features[COLUMN] = choose(features[COLUMN] + 1 == stride, 0, features[COLUMN] + 1)
+    features[ABOVE] = bytes_before(data, position - max(stride - LOOK_AHEAD, 0))
+    features[FAR_ABOVE] = bytes_before(data, position - max(2 * stride - LOOK_AHEAD, 0))
+
+
+@inline
+def _track_outline(features: View, lines: Record, byte: int) -> None:
+    outline = features[OUTLINE]
+    head, indent = outline & 0xFFFF, lines.indent
+    if byte == NEWLINE:
+        if lines.first:
+            lines.heads[indent], lines.last_indent = head, indent
+            outline = head << PREVIOUS
+        lines.first = lines.indent = indent = 0
+    elif lines.first:
+        if head == 0 and features[WORDS] & WORD_MASK == 0 and lines.in_word:
+            outline |= features[WORDS] >> WORD1 & 0xFFFF | 1
+    elif byte <= SPACE:
+        indent = lines.indent = min(indent + 1, MAX_INDENT - 1)
+    else:
+        lines.first = byte
+        if indent > lines.last_indent:
+            lines.parents[indent], lines.heads[indent] = lines.heads[lines.last_indent], 0
+    lines.in_word = features[WORDS] & WORD_MASK
+    features[OUTLINE] = (
+        outline & 0xFFFFFFFF | lines.heads[indent] << SIBLING | lines.parents[indent] << PARENT
+    )
+
+
+@inline
+def _track_lines(features: View, lines: Record, data: View, position: int, byte: int) -> None:
+    fields = features[FIELDS]
+    agrees = lines.agrees & choose(byte == features[ABOVE] >> 16 & 255, 1, 0)
+    if byte == NEWLINE or (byte == lines.separator and not lines.quoted):
+        lines.field_hashes[lines.field] = fields
+        field = lines.field = 0 if byte == NEWLINE else min(lines.field + 1, MAX_FIELDS - 1)
+        lines.above, lines.upper = lines.field_starts[field], lines.field_hashes[field]
+        lines.start = lines.field_starts[field] = position
+        lines.changed = (lines.changed << 1 | agrees ^ 1) & 15
+        lines.quoted, agrees = 0, 1
+        features[OLDER_FIELDS] = features[OLDER_FIELDS] << 16 | shift_right(fields, 48)
+        features[FIELDS] = fields << 16
+    else:
+        lines.quoted ^= choose(byte == QUOTE, 1, 0)
+        features[FIELDS] = fields & ~0xFFFF | _extend(fields & 0xFFFF, byte, 16)
+    lines.agrees = agrees
+    offset = position - lines.start
+    features[ABOVE] = bytes_before(data, min(lines.above + offset + LOOK_AHEAD, position))
+    place = min(offset, 255) | lines.field << FIELD | lines.first << FIRST | lines.indent << INDENT
+    features[LINE] = place | agrees << AGREES | lines.changed << CHANGED | lines.upper << UPPER
+
+
+@inline
+def resume(job: Record, position: int) -> None:
+    """Catch up with bytes that this recipe did not see."""
+    features, stride = job.mixer.features, job.bytes.stride
+    if position >= 16:
+        features[RECENT], features[OLDER] = (
+            bytes_before(job.data, position),
+            bytes_before(job.data, position - 8),
+        )
+    if stride:
+        features[COLUMN] = position % stride
+
+
+@inline
+def track(job: Record, position: int, byte: int) -> None:
+    """Take in `byte`, which is the one before `position`."""
+    model, features = job.bytes, job.mixer.features
+    used = model.used
+    features[OLDER] = features[OLDER] << 8 | shift_right(features[RECENT], 56)
+    features[RECENT] = features[RECENT] << 8 | byte
+    if used & (1 << WORDS | 1 << OUTLINE):
+        _track_words(features, job.constants.letters[byte])
+    if used >> SHAPE == 0:
+        return
+    if used & 1 << SHAPE:
+        _track_shape(features, model.automaton, byte)
+    if used & 1 << FOLLOWERS:
+        _track_followers(features, model.followers, byte)
+    if model.stride:
+        if used & USES_RECORDS:
+            _track_records(features, job.data, position, model.stride)
+    elif used & (USES_LINES | 1 << ABOVE):
+        if used & 1 << OUTLINE:
+            _track_outline(features, model.lines, byte)
+        _track_lines(features, model.lines, job.data, position, byte)

@@ -1,0 +1,122 @@
+"""What each level spends, and the recipes that it gives to each family of data.
+
+`library.txt` holds the tuned contexts of each family at several tiers; `benchmarks/tune.py` writes it.
+"""
+
+import functools
+import os
+from typing import NamedTuple
+
+from .features import parse
+from .forms import Form, Samples
+from .recipe import Automaton, ByteRecipe, Mixing, Recipe, SampleRecipe, Transform
+from .state import MAX_WINDOWS, WINDOW
+
+MIB = 1 << 20
+LIBRARY = os.path.join(os.path.dirname(__file__), "library.txt")
+
+
+class Level(NamedTuple):
+    block_size: int
+    tier: int
+    table_bits: int
+    index_bits: int
+    sure: int  # see ByteRecipe
+    preset_size: int
+    windows: int  # of a sample's forecast
+    train_bits: int
+    solve_interval: int
+
+
+LEVELS = {
+    1: Level(8 * MIB, 0, 22, 18, 128, 2, 2, 4, 128),
+    2: Level(8 * MIB, 0, 23, 20, 48, 3, 3, 3, 128),
+    3: Level(16 * MIB, 1, 23, 20, 48, 4, 3, 3, 128),
+    4: Level(16 * MIB, 2, 24, 20, 32, 5, 4, 2, 128),
+    5: Level(16 * MIB, 3, 24, 20, 32, 6, 4, 2, 128),
+    6: Level(16 * MIB, 3, 25, 22, 16, 8, 4, 2, 64),
+    7: Level(32 * MIB, 4, 26, 22, 8, 10, 6, 1, 64),
+    8: Level(32 * MIB, 5, 27, 22, 4, 12, 8, 1, 64),
+    9: Level(64 * MIB, 6, 29, 24, 1, 15, 8, 0, 32),
+}
+
+CODE = {
+    "x86": (Transform.X86, Automaton.X86),
+    "x86-64": (Transform.X86_64, Automaton.X86_64),
+    "arm64": (Transform.ARM64, Automaton.TEXT),
+}
+
+
+class Tuning(NamedTuple):
+    """One line of the library."""
+
+    contexts: tuple[str, ...]
+    selectors: tuple[str, ...]
+    hit_context: str
+    weight_rate: int
+    bias_rate: int
+    match_length: int
+
+    def __str__(self) -> str:
+        return " | ".join(" ".join(item) if isinstance(item, tuple) else str(item) for item in self)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Tuning":
+        contexts, selectors, hit_context, *numbers = text.split("|")
+        return cls(tuple(contexts.split()), tuple(selectors.split()), hit_context.strip(), *map(int, numbers))
+
+
+@functools.cache
+def library() -> dict[str, list[str]]:
+    """For each family, its tiers' lines."""
+    tiers: dict[str, list[str]] = {}
+    with open(LIBRARY, encoding="ascii") as file:
+        for line in file:
+            family, _, text = line.partition(" | ")
+            tiers.setdefault(family, []).append(text.strip())
+    return tiers
+
+
+@functools.lru_cache(maxsize=64)
+def recipe_for(form: Form, level: Level) -> Recipe:
+    """With `form.family` as a name in the library."""
+    tiers = library()[form.family]
+    return build(form, level, Tuning.from_text(tiers[min(level.tier, len(tiers) - 1)]))
+
+
+def build(form: Form, level: Level, tuning: Tuning) -> Recipe:
+    contexts, selectors = tuple(map(parse, tuning.contexts)), tuple(map(parse, tuning.selectors))
+    mixing = Mixing(contexts, selectors, tuning.weight_rate, tuning.bias_rate)
+    if form.samples:
+        return _sample_recipe(mixing, form.samples, level)
+    transform, automaton = CODE.get(form.family, (Transform.NONE, Automaton.TEXT))
+    hit_context = parse(tuning.hit_context)
+    return ByteRecipe(
+        mixing,
+        hit_context,
+        tuning.match_length,
+        level.sure,
+        transform,
+        automaton,
+        form.stride,
+        form.separator,
+    )
+
+
+def _sample_recipe(mixing: Mixing, samples: Samples, level: Level) -> SampleRecipe:
+    width, _, big_endian, signed, channels, row = samples
+    count = min(level.windows + (channels - 1 if row else 0), MAX_WINDOWS)
+    windows = _nearest_windows(channels, row, count)
+    spread_rate = 80 if row else 32
+    numbers = level.train_bits, level.solve_interval, 224, spread_rate
+    return SampleRecipe(mixing, width, big_endian, signed, channels, row, windows, *numbers)
+
+
+def _nearest_windows(channels: int, row: int, count: int) -> tuple[int, ...]:
+    """Windows that tile this row and those above it, nearest first."""
+    scored = [((k * WINDOW + 2) ** 2, (k + 1) * WINDOW) for k in range(MAX_WINDOWS)]
+    for up in range(1, 5) if row else ():
+        for k in range(-3, 4):
+            back = up * row + k * WINDOW + 2
+            scored.append(((k * WINDOW + 0.5) ** 2 + (1.5 * up * channels) ** 2, back))
+    return tuple(back for _, back in sorted(scored) if back >= WINDOW)[:count]

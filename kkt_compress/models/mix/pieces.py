@@ -1,0 +1,119 @@
+"""Coding a block by its plan.
+
+The payload is the bytes of the raw pieces, then one arithmetic code for all the modelled ones. The models see
+the block with its transforms applied, and with each copy made from those transformed bytes. The decoder
+therefore ends with a second pass, which undoes the transforms and makes the copies again.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ...errors import CorruptError
+from ...native.buffers import Buffer, allocate
+from ...native.kernel import Kernel
+from ..base import Progress
+from .machine import KERNELS, Machine
+from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Raw, Transform
+from .state import Conversion
+
+CONVERT = Kernel(f"{KERNELS}.addresses", "convert")
+SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
+SLACK = 1 << 10  # room for a payload that outgrows its block
+
+# Told the start, the end and the piece of each stretch as it is done, and the payload's length so far.
+Observer = Callable[[int, int, Piece, int], None]
+
+
+def placed(plan: Plan) -> Iterator[tuple[int, int, Piece]]:
+    start = 0
+    for piece in plan.pieces:
+        yield start, start + piece.length, piece
+        start += piece.length
+
+
+def transforms(plan: Plan) -> list[int]:
+    return [recipe.transform if isinstance(recipe, ByteRecipe) else Transform.NONE for recipe in plan.recipes]
+
+
+def convert(data: Buffer, start: int, stop: int, transform: int, forward: bool) -> None:
+    job = Conversion(start=start, stop=stop, forward=forward)
+    job.data.point_at(data)
+    CONVERT(job, transform)
+
+
+def encode(plan: Plan, data: Buffer, observe: Observer, step: int = SLICE) -> memoryview | None:
+    """The payload, unless it is far longer than the data."""
+    view = memoryview(data)
+    if any(transforms(plan)):
+        view = allocate(len(data))
+        view[:] = data
+        _transform(plan, view, forward=True)
+    payload = allocate(len(data) + SLACK)
+    raw = _raw_length(plan)
+    machine = Machine(plan, view, payload[raw:], decoding=False)
+    _run(plan, machine, view, payload, observe, step, decoding=False)
+    length = raw + machine.finish()
+    return payload[:length] if length <= len(payload) else None
+
+
+def decode(plan: Plan, payload: Buffer, size: int, progress: Progress) -> memoryview:
+    raw, payload = _raw_length(plan), memoryview(payload)
+    if raw > len(payload):
+        raise CorruptError("a block's raw pieces are longer than its payload")
+    data = allocate(size)
+    machine = Machine(plan, data, payload[raw:], decoding=True)
+    _run(plan, machine, data, payload, lambda start, stop, *_: progress(stop - start), SLICE, decoding=True)
+    if any(transforms(plan)):
+        _transform(plan, data, forward=False)
+    return data
+
+
+def _raw_length(plan: Plan) -> int:
+    return sum(piece.length for piece in plan.pieces if isinstance(piece, Raw))
+
+
+def _run(
+    plan: Plan,
+    machine: Machine,
+    data: memoryview,
+    payload: memoryview,
+    observe: Observer,
+    step: int,
+    decoding: bool,
+) -> None:
+    raw = 0
+    for start, stop, piece in placed(plan):
+        if isinstance(piece, Modelled):
+            for position in range(start, stop, step):
+                end = min(position + step, stop)
+                machine.code(piece.recipe, position, end)
+                observe(position, end, piece, raw + machine.written)
+            continue
+        if isinstance(piece, Copy):
+            machine.follow_copy(piece.distance)
+            if decoding:
+                _copy(data, start, stop, piece.distance)
+        else:
+            if decoding:
+                data[start:stop] = payload[raw : raw + piece.length]
+            else:
+                payload[raw : raw + piece.length] = data[start:stop]
+            raw += piece.length
+        observe(start, stop, piece, raw + machine.written)
+
+
+def _transform(plan: Plan, data: memoryview, forward: bool) -> None:
+    by_recipe = transforms(plan)
+    for start, stop, piece in placed(plan):
+        if isinstance(piece, Copy):
+            _copy(data, start, stop, piece.distance)
+        elif isinstance(piece, Modelled) and by_recipe[piece.recipe]:
+            convert(data, start, stop, by_recipe[piece.recipe], forward)
+
+
+def _copy(data: memoryview, start: int, stop: int, distance: int) -> None:
+    """A copy that overlaps its source repeats it, so each round can take twice as much."""
+    source = start - distance
+    while start < stop:
+        length = min(start - source, stop - start)
+        data[start : start + length] = data[source : source + length]
+        start += length

@@ -1,0 +1,88 @@
+"""A recipe says how a piece of a block is modelled. The decoder does what it says and knows nothing of levels."""
+
+import enum
+from typing import NamedTuple
+
+
+class Transform(enum.IntEnum):
+    NONE = 0
+    X86 = 1
+    X86_64 = 2
+    ARM64 = 3
+
+
+class Automaton(enum.IntEnum):
+    TEXT = 0
+    X86 = 1
+    X86_64 = 2
+
+
+class Mixing(NamedTuple):
+    """Contexts are numbers, as `features.parse` makes them."""
+
+    contexts: tuple[int, ...]
+    selectors: tuple[int, ...]
+    weight_rate: int
+    bias_rate: int
+
+
+class Preset(NamedTuple):
+    number: int
+    size: int  # how many of its contexts
+
+
+class ByteRecipe(NamedTuple):
+    mixing: Mixing
+    hit_context: int  # picks the estimator of whether the match model is right
+    match_length: int  # bytes that must agree for a match
+    sure: int  # one flag codes the byte when a miss is no likelier than this many 1024ths
+    transform: int = Transform.NONE
+    automaton: int = Automaton.TEXT
+    stride: int = 0  # of fixed-width records; 0 for lines
+    separator: int = ord("\n")  # of a line's fields
+    short: bytes = b""  # the bytes whose code is one nibble
+    medium: bytes = b""  # two nibbles; all others take three. With neither, every byte takes two
+    preset: Preset | None = None  # that all of the above came from
+
+
+class SampleRecipe(NamedTuple):
+    mixing: Mixing
+    width: int  # in bytes
+    big_endian: int
+    signed: int
+    channels: int
+    row: int  # in samples; 0 for a signal in one dimension
+    windows: tuple[int, ...]  # how many samples back each group of four taps starts
+    train_bits: int  # the forecast learns from one sample in 2^train_bits
+    solve_interval: int  # and is fitted again after this many of those
+    retention: int  # 256ths of the past that survive each fit
+    spread_rate: int  # 256ths of the way that the spread moves to each residual
+
+
+Recipe = ByteRecipe | SampleRecipe
+
+
+class Modelled(NamedTuple):
+    length: int
+    recipe: int  # an index into the plan's recipes
+
+
+class Raw(NamedTuple):
+    length: int
+
+
+class Copy(NamedTuple):
+    length: int
+    distance: int
+
+
+Piece = Modelled | Raw | Copy
+
+
+class Plan(NamedTuple):
+    """All that the decoder needs besides the payload."""
+
+    table_bits: int  # log2 of the bytes of context slots
+    index_bits: int  # log2 of the match model's entries
+    recipes: tuple[Recipe, ...]
+    pieces: tuple[Piece, ...]

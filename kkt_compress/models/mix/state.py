@@ -1,0 +1,255 @@
+"""The memory that the mixer's kernels work in."""
+
+import enum
+from ctypes import POINTER, Structure, c_double, c_int16, c_int64, c_uint8, c_uint16, c_uint32, c_uint64
+
+from ...coder import Coder
+from ...native.buffers import span, vector
+
+MAX_CONTEXTS = 24
+MAX_SELECTORS = 6
+MAX_DEPTH = 3  # nibbles in a symbol's code
+MAX_NODES = 33  # of a symbol code's tree: the root, and up to 16 on each level below
+MAX_CHANNELS = 16
+MAX_WINDOWS = 8
+WINDOW = 4  # neighbouring samples that the forecast reads as one vector
+MAX_TAPS = MAX_WINDOWS * WINDOW
+MAX_FIELDS = 256
+MAX_INDENT = 64
+DITHER_BITS = 6
+
+SLOT_LANES = 16
+SLOT_STATES = 128  # a run from 0 to 7, by a count from 0 to 15
+MATCH_STATES = 64  # a length class from 0 to 14, by a class of recent misses; or one of these
+RULED_OUT = 63  # the flag said that the expected byte is wrong
+DIVERGED = 62  # an earlier nibble of this byte was not the expected one
+CONFIDENCES = 32
+
+# Lane k, from 1 to 15, belongs to node k of a nibble's binary tree, whose children are 2k and 2k + 1.
+Nodes = vector(c_int16, SLOT_LANES)
+Rates = vector(c_uint8, 16)
+
+
+class Edge(enum.IntEnum):
+    START_ENCODING = 0
+    START_DECODING = 1
+    FINISH = 2
+    PREPARE_MIXER = 3
+
+
+class Cell(Structure):
+    """What the mixer has learned about slots in one state."""
+
+    _fields_ = (("weights", Nodes), ("trust", Nodes))  # trust: the log-odds for the slot's last nibble
+
+
+class Context(Structure):
+    """A hash of two masked feature words."""
+
+    _fields_ = (
+        ("features", c_int64 * 2),
+        ("masks", c_uint64 * 2),
+        ("salt", c_uint64),
+    )
+
+
+class Input(Structure):
+    """One context model, and what it needs between predicting a nibble and learning from it."""
+
+    _fields_ = (
+        ("cells", Cell * (MAX_DEPTH * SLOT_STATES)),
+        ("counters", Nodes),
+        ("logits", Nodes),
+        ("rates", Rates),
+        ("context", Context),
+        ("hash", c_uint64),  # at this symbol
+        ("key", c_uint64),  # the hash with the node mixed in
+        ("slot", c_int64),  # in lanes from the table's start
+        ("check", c_int64),
+        ("history", c_int64),  # the slot's run and last nibble
+        ("cell", POINTER(Cell)),
+        ("padding", c_uint8 * 88),  # to an odd number of cache lines
+    )
+
+
+class Path(Structure):
+    """The four nodes that a nibble passes, in the forms that the vector code needs."""
+
+    _fields_ = (
+        ("mask", Nodes),  # -1 on the path
+        ("signs", Nodes),  # 1 or -1 on the path, for a bit of 1 or 0
+        ("flip", Nodes),  # turns a counter into the probability of the other bit
+        ("target", Nodes),  # the bit, in the scale of the error
+        ("next_history", c_uint16 * SLOT_STATES),
+    )
+
+
+class Dither(Structure):
+    _fields_ = (("rounding", Nodes), ("count_limit", Nodes))
+
+
+class Constants(Structure):
+    """Tables that are the same for every block."""
+
+    _fields_ = (
+        ("paths", Path * 16),
+        ("dithers", Dither * (1 << DITHER_BITS)),
+        ("length_class", c_uint8 * 256),
+        ("miss_class", c_uint8 * 256),
+        ("letters", c_uint8 * 256),  # folded to lower case; 0 for a byte that is not part of a word
+        ("reciprocals", c_uint16 * 1024),
+    )
+
+
+class Selector(Structure):
+    """A context that picks a row of weights, which are added to the others."""
+
+    _fields_ = (("context", Context), ("row", c_int64))
+
+
+class Mixer(Structure):
+    """Predicts a nibble from its contexts. One for each recipe of a block."""
+
+    _fields_ = (
+        ("predicted", Nodes),  # the probability of a 1 at each node, in the scale of the error
+        ("even", c_uint32 * 8),  # the same at nodes 0, 2, 4..., in units of 2^-31
+        ("odd", c_uint32 * 8),
+        ("match_signs", Nodes),
+        ("gradients", Nodes * MAX_CONTEXTS),
+        ("by_confidence", Nodes * (MAX_DEPTH * CONFIDENCES)),
+        ("by_match", Nodes * (MAX_DEPTH * MATCH_STATES)),
+        ("inputs", span(Input)),
+        ("rows", span(Nodes)),  # each: a weight for every input, then a bias
+        ("selectors", Selector * MAX_SELECTORS),
+        ("selector_count", c_int64),
+        ("row_bits", c_int64),
+        ("confidence", c_int64),
+        ("match_state", c_int64),
+        ("nibble", c_int64),  # the last one coded, not yet learned from
+        ("steps", c_int64),
+        ("weight_rate", c_int64),
+        ("bias_rate", c_int64),
+        ("final_weight_rate", c_int64),
+        ("final_bias_rate", c_int64),
+        ("features", c_uint64 * 16),
+    )
+
+
+class Lines(Structure):
+    """Where the byte model is in a line of text or a row of a table."""
+
+    _fields_ = (
+        ("separator", c_int64),
+        ("field", c_int64),
+        ("start", c_int64),  # of this field
+        ("above", c_int64),  # the start of the same field on the last line that had it
+        ("quoted", c_int64),
+        ("first", c_int64),  # byte of the line, after its indent; 0 until there is one
+        ("indent", c_int64),
+        ("agrees", c_int64),  # 1 while this field equals the one above
+        ("changed", c_int64),  # a bit for each earlier field that did not
+        ("upper", c_int64),  # the hash of the field above
+        ("field_starts", c_uint32 * MAX_FIELDS),
+        ("field_hashes", c_uint16 * MAX_FIELDS),
+        ("heads", c_uint16 * MAX_INDENT),  # the first word of the last line at each indent
+        ("parents", c_uint16 * MAX_INDENT),
+        ("last_indent", c_int64),
+        ("in_word", c_int64),
+    )
+
+
+class ByteModel(Structure):
+    _fields_ = (
+        ("codes", c_uint16 * 256),  # each byte's nibbles, the first lowest
+        ("tree", c_int16 * (MAX_NODES * 16)),  # the next node, or ~byte at a leaf
+        ("used", c_int64),  # a bit for each feature that some context reads
+        ("stride", c_int64),
+        ("match_masks", c_uint64 * 2),  # the recent and older bytes that find a match
+        ("match_length", c_int64),
+        ("sure", c_int64),  # the probability of a hit from which one flag codes the byte
+        ("hit_context", Context),
+        ("hits", span(c_uint32)),  # KT estimators of the chance that the expected byte is right
+        ("hit_bits", c_int64),
+        ("automaton", span(c_uint16)),
+        ("followers", span(c_uint32)),
+        ("lines", Lines),
+    )
+
+
+class Channel(Structure):
+    """A weighted least-squares forecast of one channel's samples."""
+
+    _fields_ = (
+        ("weights", c_double * MAX_TAPS),
+        ("moments", c_double * ((MAX_TAPS + 1) * MAX_TAPS)),  # taps by taps, then the target by taps
+        ("seen", c_int64),
+        ("trained", c_int64),
+        ("next_solve", c_int64),
+        ("padding", c_int64 * 5),
+    )
+
+
+class SampleModel(Structure):
+    _fields_ = (
+        ("taps", c_double * (MAX_TAPS + WINDOW)),
+        ("factor", c_double * ((MAX_TAPS + 1) * MAX_TAPS)),
+        ("used", c_int64),
+        ("width", c_int64),
+        ("big_endian", c_int64),
+        ("sign_bit", c_int64),  # flipped to make samples unsigned; 0 if they are already
+        ("row", c_int64),
+        ("windows", c_int64 * MAX_WINDOWS),  # how many samples back each starts
+        ("window_count", c_int64),
+        ("train_mask", c_int64),
+        ("solve_interval", c_int64),
+        ("retention", c_double),
+        ("spread_rate", c_int64),
+        ("count", c_int64),  # samples so far
+        ("column", c_int64),
+        ("channel", c_int64),
+        ("channels", span(Channel)),
+        ("values", span(c_double)),  # three rings of equal period, indexed by the count
+        ("spreads", span(c_int64)),
+        ("errors", span(c_int64)),
+    )
+
+
+class Match(Structure):
+    """The earlier place that the bytes are following. One for the whole block."""
+
+    _fields_ = (
+        ("distance", c_int64),  # back to the expected byte; from 1 to the position
+        ("length", c_int64),  # bytes that were right since the last miss
+        ("misses", c_int64),  # a bit for each of the last 8 bytes
+        ("bucket", c_int64),  # where the bytes before the last one hash to
+        ("check", c_int64),
+        ("index_bits", c_int64),
+        ("position_mask", c_int64),  # an entry's other bits hold a check
+        ("positions", span(c_uint32)),
+    )
+
+
+class Job(Structure):
+    """A block being coded, with the recipe of the current piece."""
+
+    _fields_ = (
+        ("coder", Coder),
+        ("data", span(c_uint8)),
+        ("position", c_int64),
+        ("table", span(c_uint16)),
+        ("bucket_bits", c_int64),
+        ("match", Match),
+        ("constants", POINTER(Constants)),
+        ("mixer", POINTER(Mixer)),
+        ("bytes", POINTER(ByteModel)),
+        ("samples", POINTER(SampleModel)),
+    )
+
+
+class Conversion(Structure):
+    _fields_ = (
+        ("data", span(c_uint8)),
+        ("start", c_int64),
+        ("stop", c_int64),
+        ("forward", c_int64),
+    )

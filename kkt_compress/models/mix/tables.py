@@ -1,0 +1,64 @@
+"""The mixer's constant tables, built with integers alone."""
+
+import functools
+
+from .state import DITHER_BITS, MAX_NODES, SLOT_STATES, ByteModel, Constants
+
+# 256 / (count + 2), the KT rate, while every bit is counted. Past 8, for the count that a value stands for.
+RATES = (128, 85, 64, 51, 43, 37, 32, 28, 26, 22, 18, 12, 8, 5, 2, 1)
+RATE_FLOORS = (1, 2, 5, 8, 12, 18, 28, 51)  # by a context's forgetting
+SURE_COUNT = 9  # counts below this always grow; each further one is half as likely to
+
+LENGTH_STEPS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 28, 48, 96, 255)
+
+
+@functools.cache
+def constants() -> Constants:
+    tables = Constants()
+    for nibble, path in enumerate(tables.paths):
+        for level in range(4):
+            node, bit = (16 + nibble) >> (4 - level), nibble >> (3 - level) & 1
+            path.mask.lanes[node] = -1
+            path.signs.lanes[node] = 1 if bit else -1
+            path.flip.lanes[node] = 0x7FF0 if bit else -0x8000
+            path.target.lanes[node] = 0x7FFF if bit else 0
+        runs = (min((history >> 4) + 1, 7) if history & 15 == nibble else 1 for history in range(SLOT_STATES))
+        path.next_history[:] = [(run << 4 | nibble) << 9 for run in runs]
+    for number, dither in enumerate(tables.dithers):
+        dither.rounding.lanes[:] = [number & 15] * 16
+        dither.count_limit.lanes[:] = [SURE_COUNT + DITHER_BITS - number.bit_length()] * 16
+    for length in LENGTH_STEPS:
+        tables.length_class[length:] = [tables.length_class[length - 1] + 1] * (256 - length)
+    tables.miss_class[:] = [(0, 1, 2, 2, 3, 3, 3, 3, 3)[misses.bit_count()] for misses in range(256)]
+    tables.letters[:] = [byte * (byte > 127 or chr(byte).isalpha()) for byte in bytes(range(256)).lower()]
+    tables.reciprocals[:] = [65536 // (count + 2) for count in range(1024)]
+    return tables
+
+
+@functools.cache
+def rates(forgetting: int) -> bytes:
+    return bytes(max(rate, RATE_FLOORS[forgetting]) for rate in RATES)
+
+
+def max_medium(short: int) -> int:
+    """How many bytes can have two nibbles, when `short` have one and the rest must fit in three."""
+    return min(256 - short, (256 * (16 - short) - (256 - short)) // 15)
+
+
+@functools.lru_cache(maxsize=16)
+def symbol_code(short: bytes, medium: bytes) -> tuple[bytes, bytes]:
+    """A `ByteModel`'s codes and tree. Each level gives its places to its bytes in order, then to nodes."""
+    model = ByteModel()
+    rest = bytes(range(256)).translate(None, short + medium)
+    levels = (short, medium, rest) if short or medium else (b"", rest, b"")
+    model.tree[:] = [~0] * (MAX_NODES * 16)  # only a damaged payload reaches a place that is not given out
+    places, nodes = [(nibble, nibble) for nibble in range(16)], 1
+    for depth, symbols in enumerate(levels, 1):
+        for (place, code), byte in zip(places, symbols, strict=False):
+            model.tree[place], model.codes[byte] = ~byte, code
+        free, places = places[len(symbols) :], []
+        for place, code in free[: (16, -(-len(levels[2]) // 16), 0)[depth - 1]]:
+            model.tree[place] = nodes
+            places += [(nodes * 16 + nibble, code | nibble << 4 * depth) for nibble in range(16)]
+            nodes += 1
+    return bytes(model.codes), bytes(model.tree)
