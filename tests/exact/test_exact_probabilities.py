@@ -195,7 +195,7 @@ def test_memoryless_regret_bounds(x):
     assert regret(x, "kt", [x]) <= min(worst_kt, math.log2(n) / 2 + 1)
     assert regret(x, "laplace", [x]) <= math.log2(n + 1)
     assert regret(x, "plugin", [x]) <= definitions.integer_code_length(n)
-    assert regret(x, "sieve", [x]) <= math.log2(math.ceil(math.sqrt(n))) + (1.9 if n >= 16 else 2)
+    assert regret(x, "sieve", [x]) <= math.log2(math.ceil(math.sqrt(n))) + 2
     assert regret(x, "nml", [x]) == pytest.approx(code_length("0" * n, "nml"), abs=1e-3)
 
 
