@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test lint
+.PHONY: demo bench install test lint
 
 install: .venv/installed
 
@@ -17,3 +17,11 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# FILE and CORPUS reach the shell as variables, so any name is safe.
+demo: install
+	@$(BIN)/kkt-lab bench --levels 6 --kkt="--model kkt" --peers gzip,bzip2 -- \
+		"$${FILE:-$$($(BIN)/python -c 'import pydoc_data.topics as t; print(t.__file__)')}"
+
+bench: install
+	@$(BIN)/kkt-lab bench $(OPTIONS) -- $${CORPUS:+"$$CORPUS"}
