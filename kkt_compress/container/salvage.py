@@ -15,6 +15,7 @@ from .header import MAGIC, Header, encode_header
 from .reader import resembles_archive
 from .scan import Found, Scanner
 
+SHORTEST_HEADER = 16  # bytes; a smaller gap cannot have held the header of an enclosing block
 STORED_HEADER = 64  # bytes; more than a stored block's header takes
 GROWTH = 16  # a block that hides an archive is taken to outgrow its original by at most one part in so many
 LOOKAHEAD = 16  # runs that are tried as the far side of a gap
@@ -144,6 +145,8 @@ class _Sorter:
     def _is_nested(self, index: int) -> bool:
         run, before = self._runs[index], self._before
         head = run[0].block.header
+        if 0 < run[0].block.position - self.position < SHORTEST_HEADER and (not before or before.sound_end):
+            return False
         if before and not head.first:
             if head.follows(before.block.header):
                 return False
@@ -159,7 +162,9 @@ class _Sorter:
         for later in self._continuations[first_later : first_later + LOOKAHEAD]:
             if self._bridges(self._runs[later], run):
                 return True
-        return head.first and not self._stands_alone(index)
+        open_end = self._open_end()
+        begins_stream = head.first or (open_end is not None and not _may_continue(open_end, head))
+        return begins_stream and not self._stands_alone(index)
 
     def _open_end(self) -> Header | None:
         """The latest accepted block, unless that ended its stream."""

@@ -179,16 +179,20 @@ def _check_complete(file: IO[bytes]) -> None:
     """Raise a KktError unless a stream can follow what `file` holds, and move to its end."""
     if not is_seekable(file) or not file.seek(0, os.SEEK_END):
         return
-    with contextlib.ExitStack() as stack:
-        if file.readable():
-            stack.callback(file.seek, 0, os.SEEK_END)
-            file.seek(0)
-        elif isinstance(name := getattr(file, "name", None), str | bytes):
-            file = stack.enter_context(builtins.open(name, "rb"))
-        else:
-            return
-        for _ in Reader(file):
-            pass
+    try:
+        file.seek(0)
+        _read_headers(file)
+    except io.UnsupportedOperation:  # it is write-only, whatever its `readable` may say
+        if isinstance(name := getattr(file, "name", None), str | bytes):
+            with builtins.open(name, "rb") as same:
+                _read_headers(same)
+    finally:
+        file.seek(0, os.SEEK_END)
+
+
+def _read_headers(file: IO[bytes]) -> None:
+    for _ in Reader(file):
+        pass
 
 
 class _TextFile(io.TextIOWrapper):

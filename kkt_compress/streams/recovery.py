@@ -47,7 +47,8 @@ def recover_file(
     with _seekable(source) as file:
         scanner = Scanner(file)
         streams, ends_in_gap = find_streams(scanner)
-        if not streams and not resembles_archive(lead := scanner.read(0, LEAD_BYTES)):
+        lead = scanner.read(0, LEAD_BYTES)
+        if not (streams or resembles_archive(lead) or any(scanner.scan())):
             raise not_an_archive(lead)
         rescue = _Rescue(scanner, target, pool, progress)
         for stream in streams:

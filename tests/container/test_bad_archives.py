@@ -8,8 +8,11 @@ import pytest
 from archives import Pipe, flipped, forge, frame, noise, pieces, stored, text
 
 import kkt_compress as kkt
+from kkt_compress.container.block import encode_block, ignore_progress
 from kkt_compress.container.integers import encode_integers
 from kkt_compress.container.reader import Reader, resembles_archive
+from kkt_compress.container.splitter import Splitter
+from kkt_compress.models.base import Settings
 from kkt_compress.streams.jobs import list_blocks, quick_check
 
 DATA = noise(2100)
@@ -199,10 +202,6 @@ def test_a_payload_changed_under_a_repaired_crc_is_caught():
 
 @pytest.mark.parametrize("edge", [2**31, 2**32, 2**62])
 def test_offsets_cross_the_edges_of_fixed_width_integers(edge):
-    from kkt_compress.container.block import encode_block, ignore_progress
-    from kkt_compress.container.splitter import Splitter
-    from kkt_compress.models.base import Settings
-
     (first, *_) = list_blocks(io.BytesIO(ARCHIVE))
     offset = edge - 1025
     before = first._replace(start=offset - 1024, header=first.header._replace(offset=offset - 1024))

@@ -179,6 +179,21 @@ def test_damage_in_one_stream_spares_the_other(second):
         assert output == data[: block.start] + kept + data[block.stop :] and len(result.losses) == 1
 
 
+def test_random_damage_never_gives_wrong_bytes():
+    rng, blocks = random.Random(0), blocks_of(ARCHIVE)
+    for _ in range(300):
+        damaged = ARCHIVE
+        for _ in range(rng.randint(1, 3)):
+            at, lengths = rng.randrange(len(damaged) + 1), [0, 1, 9, 600, 1500]
+            damaged = damaged[:at] + rng.randbytes(rng.choice(lengths)) + damaged[at + rng.choice(lengths) :]
+        intact = [block for block, part in zip(blocks, pieces(ARCHIVE), strict=True) if part in damaged]
+        if intact:
+            output, result = recover(damaged)
+            assert all(output[block.start : block.stop] == DATA[block.start : block.stop] for block in intact)
+            assert all(byte in (0, true) for byte, true in zip(output, DATA, strict=False))
+            assert output == DATA or result.losses
+
+
 def test_a_stream_appended_to_a_cut_one_is_found():
     output, result = recover(ARCHIVE[:1500] + ARCHIVE)
     assert output == DATA[:BLOCK] + bytes(BLOCK) + DATA
