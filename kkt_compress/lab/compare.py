@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ..cli.console import escape
-from ..models import NAMES
 from ..models.exact import code_length
 from ..models.exact.channel import Bits
 from ..models.exact.contexts import KKT, MAX_BEST_ORDER
@@ -26,7 +25,7 @@ CONTENDERS: list[tuple[str, dict[str, Any]]] = [
     *((name, {}) for name in ("ptw", "willems", "shamir-merhav", "willems-quadratic")),
     *((name, options | BYTES) for name, options in MEMORYLESS),
     ("kkt", BYTES),
-    *((name, {}) for name in NAMES if name == "mix"),
+    ("mix", {}),
 ]
 
 

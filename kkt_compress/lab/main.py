@@ -16,11 +16,12 @@ from .. import __version__
 from ..cli import signals
 from ..cli.console import Console, explain, write_stdout
 from ..cli.sizes import parse_size
+from ..models.base import Settings
 from ..streams.options import LEVELS
-from . import bench, compare, programs, simulate
+from . import bench, compare, profile, programs, simulate
 from .report import Report
 
-VERBS = {"bench": bench, "compare": compare, "simulate": simulate}
+VERBS = {"bench": bench, "compare": compare, "profile": profile, "simulate": simulate}
 LEVEL = click.IntRange(LEVELS[0], LEVELS[-1])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -104,10 +105,18 @@ def _bench(paths: list[Path], levels: list[int], kkt: list[str], peers: list[str
 
 @verb
 @click.argument("file", type=FILE)
-@click.option("--head", type=_positive_size, default="1M", metavar="SIZE", help="Read only so many bytes.")
+@click.option("--head", type=_positive_size, default="1M", metavar="SIZE", help="Read this much, up to 16M.")
 def _compare(file: Path, head: int) -> Report:
-    """Show the code length under every model, and kKT's at every order."""
+    """Show a file's code length under every model and kKT order."""
     return compare.measure(file, head)
+
+
+@verb
+@click.argument("file", type=FILE)
+@click.option("--level", type=LEVEL, default=Settings().level)
+def _profile(file: Path, level: int) -> Report:
+    """Show bits per byte along a file, and the recipes chosen."""
+    return profile.measure(file, level)
 
 
 @verb

@@ -101,17 +101,21 @@ def _point(source: Source, n: int, samples: int | None) -> Report:
 
 
 def _bounds(source: Source, n: int) -> dict[str, float]:
-    """In bits. The lower bounds hold as n grows, so a short source can fall below them."""
+    """In bits. The two lower bounds are leading terms only, so a short source can fall below them."""
     changes, log_n = sum(a != b for a, b in itertools.pairwise(source.thetas)), math.log2(n)
-    bounds = {"Rissanen's lower bound": (changes + 1) / 2 * log_n}
+    bounds = {"Rissanen's bound, as n grows": (changes + 1) / 2 * log_n}
     if changes:
-        return bounds | {"Merhav's lower bound": (1.5 * changes + 0.5) * log_n}
+        return bounds | {"Merhav's bound, as n grows": (1.5 * changes + 0.5) * log_n}
     return bounds | {"KT's upper bound": log_n / 2 + 1, "NML's regret": code_length("0" * n, "nml")}
 
 
 def describe_source(report: Report) -> str:
     pieces = ", ".join(f"{theta:g}" for theta in report["pieces"])
     return f"pieces with P(1) = {pieces}" if len(report["pieces"]) > 1 else f"P(1) = {pieces}"
+
+
+def describe_length(n: int) -> str:
+    return f"{n:,}" if n & (n - 1) else f"2^{n.bit_length() - 1}"
 
 
 def series(report: Report, kind: str) -> dict[str, dict[int, float]]:
@@ -130,7 +134,7 @@ def table(report: Report) -> str:
         for name, values in (series(report, "redundancy") | series(report, "bounds")).items()
     ]
     rows.append(["samples", *(str(point["samples"]) for point in report["points"])])
-    headings = ["n", *(f"{n:,}" if n & (n - 1) else f"2^{n.bit_length() - 1}" for n in sizes)]
+    headings = ["n", *map(describe_length, sizes)]
     return (
         f"Excess bits per symbol over the source: {describe_source(report)}\n\n{format_table(headings, rows)}"
     )

@@ -17,7 +17,6 @@ GREY, INK = "#6b6b6b", "#222222"
 
 STYLE: Any = {
     "font.size": 10,
-    "text.parse_math": False,  # a file's name may hold dollar signs
     "text.color": INK,
     "axes.titlesize": 11,
     "axes.titlelocation": "left",
@@ -41,5 +40,8 @@ def save(report: Report, path: Path) -> None:
 
 
 def title(figure: Figure, text: str) -> None:
-    lines = textwrap.fill(text, 100, max_lines=3)
-    figure.suptitle(lines, x=0.008, horizontalalignment="left", fontsize=12, fontweight="bold")
+    """The text may hold a file's name, whose dollar signs are not mathematics."""
+    lines = textwrap.fill(text, 95, max_lines=3)
+    figure.suptitle(
+        lines, x=0.008, horizontalalignment="left", fontsize=12, fontweight="bold", parse_math=False
+    )

@@ -28,7 +28,7 @@ def draw(report: Report, figure: Figure) -> None:
                 levels.append(point)
         axes.plot(*zip(*levels, strict=True), color=BLUE, linewidth=1.8)
         axes.set(title=f"{direction.title()}ion", xscale="log", xlabel="MB per CPU second (faster →)")
-        axes.margins(x=0.13, y=0.08)
+        axes.margins(x=0.2, y=0.08)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.xaxis.set_minor_formatter(NullFormatter())

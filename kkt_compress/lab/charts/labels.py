@@ -29,7 +29,7 @@ def place(axes: Axes, labels: Iterable[Label]) -> None:
     lines = [axes.transData.transform_path(line.get_path()) for line in joined]
     for label in labels:
         text = axes.annotate(label.text, label.point, (0, 0), textcoords="offset points", color=label.colour)
-        text.set_in_layout(False)
+        text.set(in_layout=False, parse_math=False)
 
         def clashes(side: tuple[int, int], text: Any = text) -> int:
             x, y = side

@@ -1,7 +1,6 @@
 """Redundancy against length, on logarithmic axes."""
 
 import itertools
-import math
 
 from matplotlib.figure import Figure
 
@@ -23,7 +22,6 @@ LOOKS = {
     "shamir-merhav": (PURPLE, "v"),
     "willems-quadratic": (PURPLE, "*"),
 }
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def draw(report: Report, figure: Figure) -> None:
@@ -37,9 +35,5 @@ def draw(report: Report, figure: Figure) -> None:
         axes.plot(*zip(*values.items(), strict=True), color=INK, linestyle=dashes, linewidth=1, label=name)
     axes.set_xscale("log", base=2)
     axes.set_yscale("log", nonpositive="mask")
-    axes.set_xticks([point["n"] for point in report["points"]])
-    axes.xaxis.set_major_formatter(lambda n, _: f"{n:,.0f}")
-    axes.yaxis.set_major_formatter(lambda y, _: "10" + str(round(math.log10(y))).translate(SUPERSCRIPTS))
-    axes.yaxis.set_minor_formatter("")
     axes.set(xlabel="length n, in bits", ylabel="excess bits per symbol")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
