@@ -2,7 +2,7 @@
 
 from ..native.jit import Record, inline
 from ..native.records import read_u32, write_u32
-from ..native.scalars import below, choose, high_product, shift_right, swap_bytes
+from ..native.scalars import below, choose, high_product, shift_right, swap_bytes, unlikely
 from . import PROBABILITY_BITS
 
 WORD_BITS = 32
@@ -31,7 +31,7 @@ def code(coder: Record, decoding: bool, bit: int, probability: int) -> int:
         is_one = bit != 0
         coder.low = choose(is_one, coder.low, coder.low + split)
     coder.range = choose(is_one, split, coder.range - split)
-    if below(coder.range, MIN_RANGE):
+    if unlikely(below(coder.range, MIN_RANGE)):
         if decoding:
             coder.low = coder.low << WORD_BITS | _read_word(coder)
         else:

@@ -32,7 +32,7 @@ def _emit(module: llvm.ModuleRef, symbol: str) -> bytes:
             value.linkage = "internal"
     machine = target.current().machine()
     options = llvm.create_pipeline_tuning_options(speed_level=3)
-    options.slp_vectorization = False  # the kernels say where they want vectors
+    options.slp_vectorization = options.loop_vectorization = False  # the kernels say where they want vectors
     options.loop_unrolling = False
     passes = llvm.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)

@@ -111,8 +111,7 @@ def _llvm_intrinsic(name: str) -> Any:
     )
 
 
-# These read their lanes as signed.
-minimum, maximum, saturating_add = map(_llvm_intrinsic, ("smin", "smax", "sadd.sat"))
+saturating_add = _llvm_intrinsic("sadd.sat")
 unsigned_minimum = _llvm_intrinsic("umin")
 
 
@@ -146,28 +145,40 @@ def rounded_product(builder: Any, kind: LanesType, x: Any, y: Any) -> Any:
 
 @_operation
 def times_sign(builder: Any, kind: LanesType, x: Any, sign: Any) -> Any:
-    """x * sign, on sixteen 16-bit lanes, where each sign is -1, 0 or 1."""
-    return _call(builder, "llvm.x86.avx2.psign.w", x, sign) if HAS_AVX2 else builder.mul(x, sign)
+    """x, 0 or -x, as `sign` is positive, zero or negative, on sixteen 16-bit lanes."""
+    if HAS_AVX2:
+        return _call(builder, "llvm.x86.avx2.psign.w", x, sign)
+    at_most_one = _call(builder, "llvm.smin.v16i16", sign, _constant(x, 1))
+    return builder.mul(x, _call(builder, "llvm.smax.v16i16", at_most_one, _constant(x, -1)))
+
+
+def _bytes_at(builder: Any, table: Any, start: int, indices: Any, byte: int) -> Any:
+    """table[start + index] in the low or the high byte of each 16-bit lane, and 0 in the other."""
+    entries = _shuffle(builder, table, table, [*range(start, start + 16)] * 2)
+    shift = _constant(indices, 8 * byte)
+    if HAS_AVX2:
+        selectors = builder.or_(builder.shl(indices, shift), _constant(indices, 0x8000 >> 8 * byte))
+        found = _call(builder, "llvm.x86.avx2.pshuf.b", entries, builder.bitcast(selectors, entries.type))
+        return builder.bitcast(found, indices.type)
+    found = ir.VectorType(I8, 16)(None)
+    for lane in map(I32, range(16)):
+        entry = builder.extract_element(entries, builder.extract_element(indices, lane))
+        found = builder.insert_element(found, entry, lane)
+    return builder.shl(builder.zext(found, indices.type), shift)
 
 
 @intrinsic
-def look_up(_: Any, table: Any, index: Any) -> Any:
+def look_up_high(_: Any, table: Any, index: Any) -> Any:
     """table[index] << 8, on sixteen 16-bit lanes. The table has 16 bytes, and each index is below 16."""
+    return index(table, index), lambda context, builder, _, args: _bytes_at(builder, args[0], 0, args[1], 1)
+
+
+@intrinsic
+def look_up_word(_: Any, table: Any, index: Any) -> Any:
+    """table[index] + (table[16 + index] << 8), likewise."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        entries, indices = args
-        if HAS_AVX2:
-            twice = _shuffle(builder, entries, entries, [*range(16)] * 2)
-            found = _call(builder, "llvm.x86.avx2.pshuf.b", twice, builder.bitcast(indices, twice.type))
-            found = builder.bitcast(found, indices.type)
-        else:
-            narrow = builder.trunc(indices, ir.VectorType(I8, 16))
-            found = entries.type(None)
-            for lane in map(I32, range(16)):
-                entry = builder.extract_element(entries, builder.extract_element(narrow, lane))
-                found = builder.insert_element(found, entry, lane)
-            found = builder.zext(found, indices.type)
-        return builder.shl(found, _constant(found, 8))
+        return builder.or_(*(_bytes_at(builder, args[0], 16 * byte, args[1], byte) for byte in (0, 1)))
 
     return index(table, index), emit
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 I1, I64, I128 = ir.IntType(1), ir.IntType(64), ir.IntType(128)
@@ -43,6 +44,19 @@ count_ones = _unary(lambda builder, x: builder.ctpop(x))
 swap_bytes = _unary(lambda builder, x: builder.bswap(x))
 float_to_bits = _unary(lambda builder, x: builder.bitcast(x, I64), operand=types.float64)
 bits_to_float = _unary(lambda builder, x: builder.bitcast(x, ir.DoubleType()), result=types.float64)
+
+
+@intrinsic
+def unlikely(_: Any, condition: Any) -> Any:
+    """`condition`, with the hint to keep what it guards out of the way."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        expect = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(I1, [I1, I1]), "llvm.expect.i1"
+        )
+        return builder.call(expect, [args[0], I1(0)])
+
+    return types.boolean(types.boolean), emit
 
 
 @intrinsic

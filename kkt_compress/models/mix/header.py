@@ -33,7 +33,7 @@ BYTE_RECIPE, SAMPLE_RECIPE, PRESET_RECIPE = range(3)
 RAW, COPY, FIRST_RECIPE = range(3)
 
 # The plain numbers of each kind of recipe, in the header's order, with their least and greatest values.
-BYTE_NUMBERS = {"match_length": (2, 16), "sure": (0, 512), "stride": (0, MAX_REACH), "separator": (0, 255)}
+BYTE_NUMBERS = {"match_length": (2, 16), "sure": (0, 1023), "stride": (0, MAX_REACH), "separator": (0, 255)}
 SAMPLE_NUMBERS = {
     "width": (1, 4),
     "big_endian": (0, 1),

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import itertools
 from typing import Any
 
 from ...native.buffers import Buffer, Span, allocate
@@ -9,12 +10,14 @@ from ...native.kernel import Kernel
 from . import automata, tables
 from .features import Feature, forgetting_of, terms_of
 from .recipe import ByteRecipe, Mixing, Plan, Recipe, SampleRecipe
-from .state import SLOT_LANES, WINDOW, ByteModel, Context, Edge, Job, Mixer, SampleModel
+from .state import WINDOW, ByteModel, Context, Edge, Job, Mixer, SampleModel
 
 KERNELS = f"{__package__}.kernels"
 EDGE = Kernel(f"{KERNELS}.blocks", "edge")
-CODE_BYTES = [Kernel(f"{KERNELS}.bytewise", "code_bytes", decoding) for decoding in (False, True)]
-CODE_SAMPLES = [Kernel(f"{KERNELS}.samples", "code_samples", decoding) for decoding in (False, True)]
+# By direction, and by whether the mixer is a lone context.
+VARIANTS = list(itertools.product((False, True), repeat=2))
+CODE_BYTES = {variant: Kernel(f"{KERNELS}.bytewise", "code_bytes", *variant) for variant in VARIANTS}
+CODE_SAMPLES = {variant: Kernel(f"{KERNELS}.samples", "code_samples", *variant) for variant in VARIANTS}
 
 CACHE_LINE = 64
 SALT = 0x9E3779B97F4A7C15
@@ -27,7 +30,7 @@ Lengths = dict[str, int]
 
 def memory(plan: Plan, size: int) -> int:
     """The bytes that a machine allocates for a block of `size` bytes."""
-    total = (1 << plan.table_bits) + (4 << plan.index_bits)
+    total = (1 << plan.table_bits) + CACHE_LINE + (4 << plan.index_bits)
     for recipe in plan.recipes:
         for kind, lengths in _parts(recipe, size):
             spans = dict(kind._fields_)
@@ -82,8 +85,8 @@ class Machine:
         job.data.point_at(data)
         job.coder.payload.point_at(payload)
         job.constants = ctypes.pointer(tables.constants())
-        self._fill(job.table, 1 << plan.table_bits - 1)
-        job.bucket_bits = (job.table.length // (2 * SLOT_LANES)).bit_length() - 1
+        self._fill(job.table, (1 << plan.table_bits) + CACHE_LINE)
+        job.key_shift = 64 - 8 - (plan.table_bits - 6)
         self._fill(job.match.positions, 1 << plan.index_bits)
         job.match.index_bits, job.match.distance = plan.index_bits, 1
         job.match.position_mask = (1 << len(data).bit_length()) - 1
@@ -94,13 +97,13 @@ class Machine:
         """Code the bytes from `start`, which is above 0, to `stop`."""
         job = self._job
         job.position = start
-        job.mixer, model = self._models[recipe]
+        job.mixer, model, variant = self._models[recipe]
         if isinstance(model.contents, ByteModel):
             job.bytes = model
-            CODE_BYTES[self._decoding](job, stop)
+            CODE_BYTES[variant](job, stop)
         else:
             job.samples = model
-            CODE_SAMPLES[self._decoding](job, stop)
+            CODE_SAMPLES[variant](job, stop)
 
     def follow_copy(self, distance: int) -> None:
         """Let the match model go on from where a copy ended."""
@@ -129,7 +132,7 @@ class Machine:
             self._fill(getattr(structure, name), length)
         return structure
 
-    def _build(self, recipe: Recipe, number: int, size: int) -> tuple[Any, Any]:
+    def _build(self, recipe: Recipe, number: int, size: int) -> tuple[Any, Any, tuple[bool, bool]]:
         mixer, model = (self._new(*part) for part in _parts(recipe, size))
         _set_mixer(mixer, recipe.mixing, number, size)
         self._job.mixer = ctypes.pointer(mixer)
@@ -139,7 +142,8 @@ class Machine:
             _set_bytes(model, recipe, size)
         else:
             _set_samples(model, recipe)
-        return ctypes.pointer(mixer), ctypes.pointer(model)
+        lone = len(recipe.mixing.contexts) == 1 and not recipe.mixing.selectors
+        return ctypes.pointer(mixer), ctypes.pointer(model), (self._decoding, lone)
 
 
 def _set_mixer(mixer: Mixer, mixing: Mixing, number: int, size: int) -> None:

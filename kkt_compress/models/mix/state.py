@@ -18,16 +18,23 @@ MAX_FIELDS = 256
 MAX_INDENT = 64
 DITHER_BITS = 6
 
-SLOT_LANES = 16
+SLOT_BYTES = 32
+EMPTY_SLOT, SPARE_SLOT = (
+    -2 * SLOT_BYTES,
+    -SLOT_BYTES,
+)  # from the table's end: one stays zero, one is never read
 SLOT_STATES = 128  # a run from 0 to 7, by a count from 0 to 15
-MATCH_STATES = 64  # a length class from 0 to 14, by a class of recent misses; or one of these
-RULED_OUT = 63  # the flag said that the expected byte is wrong
-DIVERGED = 62  # an earlier nibble of this byte was not the expected one
-CONFIDENCES = 32
+
+# A hint is a class of the match's length (0 to 14), a class of its recent misses (0 to 3), and a confidence.
+CONFIDENCES = 12
+HINTS = 64 * CONFIDENCES
+RULED_OUT = HINTS - 1  # the flag said that the expected byte is wrong
+DIVERGED = HINTS - 2  # an earlier nibble of this byte was not the expected one
 
 # Lane k, from 1 to 15, belongs to node k of a nibble's binary tree, whose children are 2k and 2k + 1.
-Nodes = vector(c_int16, SLOT_LANES)
-Rates = vector(c_uint8, 16)
+Nodes = vector(c_int16, 16)
+ByteTable = vector(c_uint8, 16)
+WordTable = vector(c_uint8, 32)  # the low bytes of 16 entries, then the high ones
 
 
 class Edge(enum.IntEnum):
@@ -59,17 +66,22 @@ class Input(Structure):
     _fields_ = (
         ("cells", Cell * (MAX_DEPTH * SLOT_STATES)),
         ("counters", Nodes),
-        ("logits", Nodes),
-        ("rates", Rates),
+        ("logits", Nodes),  # once learned from: the change to the weights
+        ("signs", Nodes),  # of the slot's last nibble
+        ("rates", ByteTable),
         ("context", Context),
-        ("hash", c_uint64),  # at this symbol
-        ("key", c_uint64),  # the hash with the node mixed in
-        ("slot", c_int64),  # in lanes from the table's start
-        ("check", c_int64),
-        ("history", c_int64),  # the slot's run and last nibble
+        ("bucket", c_int64),  # for the next nibble, in bytes from the table's start
+        ("slot", c_int64),
         ("cell", POINTER(Cell)),
-        ("padding", c_uint8 * 88),  # to an odd number of cache lines
+        ("next_check", c_uint8),
+        ("check", c_uint8),
+        ("history", c_uint8),
+        ("padding", c_uint8 * 13),  # to a whole, odd number of cache lines
     )
+
+
+class Hint(Structure):
+    _fields_ = (("trust", Nodes),)  # the log-odds for the match model's nibble
 
 
 class Path(Structure):
@@ -77,10 +89,9 @@ class Path(Structure):
 
     _fields_ = (
         ("mask", Nodes),  # -1 on the path
-        ("signs", Nodes),  # 1 or -1 on the path, for a bit of 1 or 0
         ("flip", Nodes),  # turns a counter into the probability of the other bit
         ("target", Nodes),  # the bit, in the scale of the error
-        ("next_history", c_uint16 * SLOT_STATES),
+        ("next_history", c_uint8 * 256),
     )
 
 
@@ -93,6 +104,9 @@ class Constants(Structure):
 
     _fields_ = (
         ("paths", Path * 16),
+        ("signs", Nodes * 16),  # for each nibble: 1 or -1 on its path, for a bit of 1 or 0
+        ("knots", WordTable),  # of the logistic function, at whole log-odds
+        ("rises", WordTable),
         ("dithers", Dither * (1 << DITHER_BITS)),
         ("length_class", c_uint8 * 256),
         ("miss_class", c_uint8 * 256),
@@ -111,27 +125,22 @@ class Mixer(Structure):
     """Predicts a nibble from its contexts. One for each recipe of a block."""
 
     _fields_ = (
-        ("predicted", Nodes),  # the probability of a 1 at each node, in the scale of the error
-        ("even", c_uint32 * 8),  # the same at nodes 0, 2, 4..., in units of 2^-31
-        ("odd", c_uint32 * 8),
-        ("match_signs", Nodes),
-        ("gradients", Nodes * MAX_CONTEXTS),
-        ("by_confidence", Nodes * (MAX_DEPTH * CONFIDENCES)),
-        ("by_match", Nodes * (MAX_DEPTH * MATCH_STATES)),
+        ("predicted", c_uint16 * 16),  # the probability of a 1 at each node, in units of 2^-15
+        ("hint_signs", Nodes),
+        ("weight_rate", Nodes),
+        ("bias_rate", Nodes),
+        ("features", c_uint64 * 16),
+        ("hints", Hint * (MAX_DEPTH * HINTS)),
         ("inputs", span(Input)),
         ("rows", span(Nodes)),  # each: a weight for every input, then a bias
         ("selectors", Selector * MAX_SELECTORS),
         ("selector_count", c_int64),
         ("row_bits", c_int64),
-        ("confidence", c_int64),
-        ("match_state", c_int64),
-        ("nibble", c_int64),  # the last one coded, not yet learned from
+        ("hint", POINTER(Hint)),
+        ("path", POINTER(Path)),  # of the last nibble, not yet learned from
         ("steps", c_int64),
-        ("weight_rate", c_int64),
-        ("bias_rate", c_int64),
         ("final_weight_rate", c_int64),
         ("final_bias_rate", c_int64),
-        ("features", c_uint64 * 16),
     )
 
 
@@ -236,8 +245,8 @@ class Job(Structure):
         ("coder", Coder),
         ("data", span(c_uint8)),
         ("position", c_int64),
-        ("table", span(c_uint16)),
-        ("bucket_bits", c_int64),
+        ("table", span(c_uint8)),
+        ("key_shift", c_int64),  # leaves a bucket's number above a check byte
         ("match", Match),
         ("constants", POINTER(Constants)),
         ("mixer", POINTER(Mixer)),

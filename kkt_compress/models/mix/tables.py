@@ -1,8 +1,9 @@
 """The mixer's constant tables, built with integers alone."""
 
 import functools
+import itertools
 
-from .state import DITHER_BITS, MAX_NODES, SLOT_STATES, ByteModel, Constants
+from .state import DITHER_BITS, MAX_NODES, ByteModel, Constants
 
 # 256 / (count + 2), the KT rate, while every bit is counted. Past 8, for the count that a value stands for.
 RATES = (128, 85, 64, 51, 43, 37, 32, 28, 26, 22, 18, 12, 8, 5, 2, 1)
@@ -19,11 +20,15 @@ def constants() -> Constants:
         for level in range(4):
             node, bit = (16 + nibble) >> (4 - level), nibble >> (3 - level) & 1
             path.mask.lanes[node] = -1
-            path.signs.lanes[node] = 1 if bit else -1
+            tables.signs[nibble].lanes[node] = 1 if bit else -1
             path.flip.lanes[node] = 0x7FF0 if bit else -0x8000
             path.target.lanes[node] = 0x7FFF if bit else 0
-        runs = (min((history >> 4) + 1, 7) if history & 15 == nibble else 1 for history in range(SLOT_STATES))
-        path.next_history[:] = [(run << 4 | nibble) << 9 for run in runs]
+        runs = (min((history >> 5) + 1, 7) if history & 15 == nibble else 1 for history in range(256))
+        path.next_history[:] = [run << 5 | nibble for run in runs]
+    knots = [16384 - -(-32768 // (2**octave + 1)) for octave in range(17)]
+    rises = [after - before for before, after in itertools.pairwise(knots)]
+    for table, words in (tables.knots, knots[:16]), (tables.rises, rises):
+        table.lanes[:] = [word & 255 for word in words] + [word >> 8 for word in words]
     for number, dither in enumerate(tables.dithers):
         dither.rounding.lanes[:] = [number & 15] * 16
         dither.count_limit.lanes[:] = [SURE_COUNT + DITHER_BITS - number.bit_length()] * 16

@@ -2,7 +2,7 @@
 
 from ....coder import steps
 from ....native.jit import Record, entry, inline
-from ..state import CONFIDENCES, MATCH_STATES, RULED_OUT, SLOT_STATES, Edge, Job
+from ..state import CONFIDENCES, DIVERGED, HINTS, SLOT_STATES, SPARE_SLOT, Edge, Job
 from .nibbles import all_nodes
 
 START_DECODING, FINISH, PREPARE_MIXER = int(Edge.START_DECODING), int(Edge.FINISH), int(Edge.PREPARE_MIXER)
@@ -10,12 +10,12 @@ START_DECODING, FINISH, PREPARE_MIXER = int(Edge.START_DECODING), int(Edge.FINIS
 # Where the mixer starts: about what it learns on text. The inputs' values are shared out among them.
 WEIGHT, WEIGHT_AFTER_ONE = 33000, 19000
 TRUST, TRUST_AFTER_A_CHANGE = 5600, 700
-MATCH_TRUST, TRUST_PER_CONFIDENCE, TRUST_PER_LENGTH, TRUST_AFTER_A_MISS = 900, 64, 250, 300
+MATCH_TRUST, TRUST_PER_CONFIDENCE, TRUST_PER_LENGTH, TRUST_AFTER_A_MISS = 900, 128, 250, 300
 SHORTEST_TRUSTED = 5  # a length class
 
 
 @inline
-def _prepare(mixer: Record) -> None:
+def _prepare(job: Record, mixer: Record) -> None:
     shares = len(mixer.inputs) + 1
     for state in range(len(mixer.inputs[0].cells)):
         count, run = state % SLOT_STATES >> 3, state & 7
@@ -24,15 +24,21 @@ def _prepare(mixer: Record) -> None:
         for i in range(len(mixer.inputs)):
             cell = mixer.inputs[i].cells[state]
             cell.weights, cell.trust = all_nodes(weight), all_nodes(trust)
-    for state in range(len(mixer.by_confidence)):
-        confidence = state % CONFIDENCES
-        if confidence:
-            mixer.by_confidence[state] = all_nodes(MATCH_TRUST + TRUST_PER_CONFIDENCE * confidence)
-    for state in range(len(mixer.by_match)):
-        length, misses = state % MATCH_STATES >> 2, state & 3
-        if length < RULED_OUT >> 2:
-            trust = TRUST_AFTER_A_MISS if misses else TRUST_PER_LENGTH * max(length - SHORTEST_TRUSTED, 0)
-            mixer.by_match[state] = all_nodes(trust)
+    for index in range(len(mixer.hints)):
+        hint = index % HINTS
+        match, confidence = hint // CONFIDENCES, hint % CONFIDENCES
+        trust = (
+            TRUST_AFTER_A_MISS if match & 3 else TRUST_PER_LENGTH * max((match >> 2) - SHORTEST_TRUSTED, 0)
+        )
+        if 0 < hint < DIVERGED:
+            mixer.hints[index].trust = all_nodes(
+                MATCH_TRUST * min(confidence, 1) + TRUST_PER_CONFIDENCE * confidence + trust
+            )
+    # The first nibble has none before it to learn from. The rates are still zero, so this one teaches nothing.
+    mixer.hint, mixer.path = mixer.hints[0], job.constants.paths[0]
+    for i in range(len(mixer.inputs)):
+        source = mixer.inputs[i]
+        source.cell, source.slot = source.cells[0], len(job.table) + SPARE_SLOT
 
 
 @entry(Job)
@@ -40,7 +46,7 @@ def edge(job: Record, what: int) -> int:
     if what == FINISH:
         return steps.finish(job.coder)
     if what == PREPARE_MIXER:
-        _prepare(job.mixer)
+        _prepare(job, job.mixer)
     else:
         steps.start(job.coder, what == START_DECODING)
     return 0

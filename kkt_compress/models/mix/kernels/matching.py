@@ -35,9 +35,8 @@ def count_hit(job: Record, estimator: int, hit: bool) -> int:
 
 @inline
 def confidence_of(probability: int) -> int:
-    """The odds against a miss, in half bits, from 1 to 23."""
-    miss = ((1 << 32) - probability) >> 20 | 1
-    return 25 - bit_length(miss * miss)
+    """About the log-odds against a miss, from 0 to 11."""
+    return 12 - bit_length(((1 << 32) - probability) >> 20 | 1)
 
 
 @inline

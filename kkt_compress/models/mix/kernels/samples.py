@@ -69,12 +69,12 @@ def _store(data: View, position: int, model: Record, value: int) -> None:
 
 
 @inline
-def _code_residual(job: Record, coder: Record, decoding: bool, residual: int, shift: int) -> int:
+def _code_residual(job: Record, coder: Record, decoding: bool, lone: bool, residual: int, shift: int) -> int:
     magnitude = _magnitude(residual)
     beyond = (magnitude >> shift) - ESCAPE_START + 1  # from 1, for an escape
     nibble, head, exponent, depth = _nibble_of(residual, shift), 0, 0, 0
     while True:
-        nibble = code_nibble(job, coder, decoding, nibble, depth, depth, (0, 0, 0))
+        nibble = code_nibble(job, coder, decoding, lone, nibble, (depth, depth), (0, 0))
         head, exponent = (head, exponent + nibble) if depth else (nibble, 0)
         if depth == 2 or (nibble != LONGER if depth else head >> 1 != ESCAPE):
             break
@@ -87,7 +87,7 @@ def _code_residual(job: Record, coder: Record, decoding: bool, residual: int, sh
     return choose(head & 1 != 0, start + offset + 1, -start - offset) if decoding else residual
 
 
-def code_samples(decoding: bool) -> Any:
+def code_samples(decoding: bool, lone: bool) -> Any:
     @entry(Job)
     def run(job: Record, stop: int) -> int:
         """Code the whole samples from `job.position` to `stop`."""
@@ -126,7 +126,7 @@ def code_samples(decoding: bool) -> Any:
 
             residual = 0 if decoding else _load(data, position, model) - expected
             residual = ((residual + (top >> 1)) & top) - (top >> 1)
-            value = (expected + _code_residual(job, coder, decoding, residual, shift)) & top
+            value = (expected + _code_residual(job, coder, decoding, lone, residual, shift)) & top
             if decoding:
                 _store(data, position, model, value)
 
