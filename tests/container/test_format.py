@@ -59,6 +59,15 @@ def test_the_worst_small_header_takes_24_bytes():
     assert len(encode_header(HEADER._replace(model=15, parameters=(15, 15)), bytes(8192))) == 24
 
 
+@pytest.mark.parametrize("size", [0, 1, 1000, 4096])
+@pytest.mark.parametrize("make", [text, noise])
+@pytest.mark.parametrize("options", [{}, {"level": 1}, {"order": 20}], ids=str)
+def test_a_small_input_has_at_most_24_bytes_of_overhead(size, make, options):
+    archive = kkt.compress(make(size), **options)
+    ((_, _, payload, _),) = reference.read_blocks(archive)
+    assert len(archive) - len(payload) <= 24
+
+
 @pytest.mark.parametrize("count", [11, 12, 13, MAX_PARAMETERS])
 def test_the_longest_parameters_fit(count):
     parameters = (2**64 - 1,) * count
