@@ -27,9 +27,10 @@ class DenseBits(ctypes.Structure):
     """The fast case: bits, α = ½, and a place for every context."""
 
     _fields_ = (
-        ("counts", span(ctypes.c_uint64)),  # the zeros in the low half, the ones in the high half
+        ("counts", span(ctypes.c_uint64)),  # the total in the low half, the ones in the high half
         ("mask", ctypes.c_int64),
-        ("probability", ctypes.c_int64),  # of the next bit, when decoding
+        ("after_zero", ctypes.c_int64),  # when decoding, the next probability for each value of the last bit
+        ("after_one", ctypes.c_int64),
     )
 
 
@@ -83,7 +84,7 @@ class ContextModel(ExactModel):
         context_bits = shape.width * shape.order
         mask = (1 << context_bits) - 1
         if shape.is_dense_bits(n):
-            dense = DenseBits(mask=mask, probability=HALF)
+            dense = DenseBits(mask=mask, after_zero=HALF, after_one=HALF)
             channel.allocate(dense.counts, mask + 1)
             channel.run(kernel("dense_bits", "run", channel.mode), dense, step=STEP, uniform=context_bits)
         else:

@@ -49,8 +49,10 @@ class Visit(ctypes.Structure):
     _fields_ = (
         ("own", ctypes.c_double),
         ("rest", ctypes.c_double),
-        ("branch", ctypes.c_int64),
-        ("length", ctypes.c_int64),  # of the branch, in nodes
+        ("beta", ctypes.c_double),  # with its exponent clamped
+        ("excess", ctypes.c_int64),  # what the clamp took off
+        ("index", ctypes.c_int64),  # of the node or the branch
+        ("length", ctypes.c_int64),  # of a branch, in nodes
     )
 
 

@@ -10,7 +10,7 @@ from ....native.scalars import trailing_zeros
 from ..trees import ContextTree
 from .estimator import quantise
 from .loop import coding_loop
-from .weighting import estimate, learn, lift, unpack, weigh
+from .weighting import estimate, learn, lift, weigh
 
 DEPTH_BITS = 8
 DEPTH_MASK = (1 << DEPTH_BITS) - 1
@@ -59,7 +59,7 @@ def _descend(tree: Record, history: int) -> int:
         depth, shared = label & DEPTH_MASK, trailing_zeros(history ^ label >> DEPTH_BITS)
         if shared < depth:
             links[link], depth = _split(tree, links[link], shared), shared
-        tree.visits[place].branch, tree.visits[place].length = links[link], depth - above
+        tree.visits[place].index, tree.visits[place].length = links[link], depth - above
         if depth == tree.depth:
             return place
         links, link = tree.branches[links[link]].children, history >> depth & 1
@@ -70,7 +70,7 @@ def _descend(tree: Record, history: int) -> int:
 def _leaf(tree: Record, history: int) -> Record:
     if tree.dense_depth == tree.depth:
         return tree.nodes[_dense_index(history, tree.depth)]
-    return tree.branches[tree.visits[tree.last_visit].branch].node
+    return tree.branches[tree.visits[tree.last_visit].index].node
 
 
 @inline
@@ -81,11 +81,11 @@ def predict(tree: Record, history: int, t: int) -> int:
     probability = estimate(_leaf(tree, history))
     for place in range(tree.last_visit - 1, tree.dense_depth - 1, -1):
         visit = tree.visits[place]
-        node = tree.branches[visit.branch].node
-        probability = weigh(node, visit, ((1 << visit.length) - 1) * unpack(node.beta), probability)
+        probability = weigh(tree.branches[visit.index].node, visit, visit.length, probability)
     for depth in range(tree.dense_depth - 1, -1, -1):
-        node = tree.nodes[_dense_index(history, depth)]
-        probability = weigh(node, tree.visits[depth], unpack(node.beta), probability)
+        visit, index = tree.visits[depth], _dense_index(history, depth)
+        visit.index = index
+        probability = weigh(tree.nodes[index], visit, 1, probability)
     return quantise(probability)
 
 
@@ -93,9 +93,9 @@ def predict(tree: Record, history: int, t: int) -> int:
 def update(tree: Record, history: int, t: int, bit: int) -> None:
     _leaf(tree, history).counts[bit] += 1
     for place in range(tree.dense_depth, tree.last_visit):
-        learn(tree.branches[tree.visits[place].branch].node, tree.visits[place], bit)
+        learn(tree.branches[tree.visits[place].index].node, tree.visits[place], bit)
     for depth in range(tree.dense_depth):
-        learn(tree.nodes[_dense_index(history, depth)], tree.visits[depth], bit)
+        learn(tree.nodes[tree.visits[depth].index], tree.visits[depth], bit)
 
 
 run = coding_loop(ContextTree, predict, update)

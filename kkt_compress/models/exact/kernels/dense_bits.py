@@ -4,24 +4,23 @@ A decoder learns a context only from the bit before it, and would then wait for 
 works out the next probability for both values of the current bit, while that bit is still being decoded.
 """
 
-from ....coder import ONE
 from ....native.jit import Entry, Record, inline
 from ....native.records import prefetch
 from ....native.scalars import choose, shift_right
 from ..channel import DECODE
 from ..contexts import DenseBits
-from .estimator import kt
+from .estimator import quantised_kt
 from .loop import coding_loop
 
-A_ZERO, A_ONE = 1, 1 << 32  # what each bit adds to a context's counts
+A_ZERO, A_ONE = 1, 1 + (1 << 32)  # what each bit adds to a context's counts
 AHEAD = 4  # the 16 contexts that can occur this many bits later are adjacent, in two cache lines
 PER_LINE = 8
 
 
 @inline
 def _probability(counts: int) -> int:
-    """Under 2^31 bits, KT stays inside the coder's range without clamping."""
-    return int(kt(counts & (A_ONE - 1), shift_right(counts, 32)) * ONE)
+    total, ones = counts & 0xFFFFFFFF, shift_right(counts, 32)
+    return quantised_kt(total - ones, ones)
 
 
 @inline
@@ -39,7 +38,8 @@ def update(model: Record, history: int, t: int, bit: int) -> None:
 
 @inline
 def predict_ahead(model: Record, history: int, t: int) -> int:
-    return model.probability
+    # Choosing any earlier lets the compiler merge the two divisions into one that waits for the bit.
+    return choose(history & 1 != 0, model.after_one, model.after_zero)
 
 
 @inline
@@ -47,9 +47,8 @@ def update_ahead(model: Record, history: int, t: int, bit: int) -> None:
     counts, mask = model.counts, model.mask
     context = history & mask
     # A context of equal bits can follow itself, and then its counts include the current bit.
-    after_zero = counts[history << 1 & mask] + choose(context == 0, A_ZERO, 0)
-    after_one = counts[(history << 1 | 1) & mask] + choose(context == mask, A_ONE, 0)
-    model.probability = choose(bit != 0, _probability(after_one), _probability(after_zero))
+    model.after_zero = _probability(counts[history << 1 & mask] + choose(context == 0, A_ZERO, 0))
+    model.after_one = _probability(counts[(history << 1 | 1) & mask] + choose(context == mask, A_ONE, 0))
     update(model, history, t, bit)
 
 

@@ -1,6 +1,6 @@
 """The KT estimator, and the step from its doubles to the coder's integers. Probabilities are of a 1."""
 
-from ....coder import ONE
+from ....coder import HALF, ONE
 from ....native.jit import inline
 
 
@@ -15,6 +15,12 @@ def dirichlet(zeros: int, ones: int, alpha_numerator: int, alpha_denominator: in
 @inline
 def kt(zeros: int, ones: int) -> float:
     return dirichlet(zeros, ones, 1, 2)
+
+
+@inline
+def quantised_kt(zeros: int, ones: int) -> int:
+    """`quantise(kt(zeros, ones))` with less latency: scaling first is exact, and under 2^31 nothing clamps."""
+    return int((ones * ONE + HALF) / (zeros + ones + 1))
 
 
 @inline

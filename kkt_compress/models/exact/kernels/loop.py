@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 
 from ....coder import HALF, ONE, steps
-from ....native.jit import Entry, Record, entry, inline
+from ....native.jit import Entry, Record, View, entry, inline
 from ....native.records import local_copy
 from ..channel import DECODE, ENCODE, MEASURE, Stream, job_type
 
@@ -38,6 +38,16 @@ def side_bit(stream: Record, request: int) -> int:
     return transfer(stream, stream.coder, stream.mode, request & 1, request >> 1)
 
 
+@inline
+def _step(stream: Record, coder: Record, mode: int, data: View, history: int, t: int, probability: int) -> int:
+    """Transfer bit t of the data, and return the history with it."""
+    bit = 0 if mode == DECODE else data[t >> 3] >> (~t & 7) & 1
+    history = history << 1 | transfer(stream, coder, mode, bit, probability)
+    if mode == DECODE:
+        data[t >> 3] = history  # right once the byte's last bit is in, and cheaper than a test
+    return history
+
+
 def coding_loop(
     state: type[ctypes.Structure],
     predict: Callable[[Record, int, int], int],
@@ -56,16 +66,13 @@ def coding_loop(
         mode = stream.mode if fixed_mode == ANY_MODE else fixed_mode
         start_once(stream, mode)
         coder, model = local_copy(stream.coder), local_copy(job.model)
-        data, history, uniform, t = stream.data, stream.history, stream.uniform, stream.position
+        data, history, t = stream.data, stream.history, stream.position
+        while t < min(stop, stream.uniform):
+            history = _step(stream, coder, mode, data, history, t, HALF)
+            t += 1
         while t < stop:
-            bit = 0 if mode == DECODE else data[t >> 3] >> (~t & 7) & 1
-            probability = predict(model, history, t) if t >= uniform else HALF
-            bit = transfer(stream, coder, mode, bit, probability)
-            if t >= uniform:
-                update(model, history, t, bit)
-            history = history << 1 | bit
-            if mode == DECODE:
-                data[t >> 3] = history  # right once the byte's last bit is in, and cheaper than a test
+            past, history = history, _step(stream, coder, mode, data, history, t, predict(model, history, t))
+            update(model, past, t, history & 1)
             t += 1
         length = steps.finish(coder) if mode == ENCODE and stop == stream.length else 0
         stream.coder, stream.history, stream.position = coder, history, t

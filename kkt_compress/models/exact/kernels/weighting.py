@@ -21,12 +21,12 @@ def _excess(beta: int) -> int:
 
 
 @inline
-def unpack(beta: int) -> float:
+def _unpack(beta: int) -> float:
     return bits_to_float((beta - _excess(beta) << DROPPED_BITS) + ONE_AS_BITS)
 
 
 @inline
-def pack(value: float) -> int:
+def _pack(value: float) -> int:
     return float_to_bits(value) - ONE_AS_BITS + (1 << DROPPED_BITS - 1) >> DROPPED_BITS
 
 
@@ -36,10 +36,11 @@ def estimate(node: Record) -> float:
 
 
 @inline
-def weigh(node: Record, visit: Record, odds: float, rest: float) -> float:
-    """Mix the node's own prediction with that of the rest of the path, at `odds` to 1."""
-    own = estimate(node)
-    visit.own, visit.rest = own, rest
+def weigh(node: Record, visit: Record, length: int, rest: float) -> float:
+    """Mix the prediction of a chain of `length` nodes with that of the rest of the path."""
+    own, value, excess = estimate(node), _unpack(node.beta), _excess(node.beta)
+    visit.own, visit.rest, visit.beta, visit.excess = own, rest, value, excess
+    odds = ((1 << length) - 1) * value
     share = 1 / (odds + 1)
     return odds * share * own + share * rest
 
@@ -48,13 +49,13 @@ def weigh(node: Record, visit: Record, odds: float, rest: float) -> float:
 def learn(node: Record, visit: Record, bit: int) -> None:
     offset = choose(bit != 0, 0.0, 1.0)  # two negative differences have the same ratio as 1 − p and 1 − p′
     ratio = (visit.own - offset) / (visit.rest - offset)
-    node.beta = pack(unpack(node.beta) * ratio) + _excess(node.beta)
+    node.beta = _pack(visit.beta * ratio) + visit.excess
     node.counts[bit] += 1
 
 
 @inline
 def lift(beta: int, length: int) -> int:
     """The β of a node whose only child is a chain of `length` nodes, the deepest of which has `beta`."""
-    value = unpack(beta)
+    value = _unpack(beta)
     lifted = (1 << length) * value / (((1 << length) - 1) * value + 1)
-    return pack(lifted) + min(_excess(beta), 0)  # a tiny β is multiplied by 2^length; a huge one levels off
+    return _pack(lifted) + min(_excess(beta), 0)  # a tiny β is multiplied by 2^length; a huge one levels off
