@@ -100,8 +100,16 @@ def test_the_reference_decoder_agrees(name, options):
 
 @pytest.mark.parametrize("dense_depth", [0, 1, 7, 10])
 def test_the_reference_decoder_agrees_on_every_ctw_layout(dense_depth):
-    payload, parameters = random.Random(1).randbytes(500), (10, dense_depth)
+    payload, parameters = random.Random(1).randbytes(500), (10, dense_depth, 2048)
     assert reference.decode(9, parameters, payload, 500) == decode("ctw", parameters, payload, 500)
+
+
+def test_ctw_states_the_branches_that_it_needs():
+    _, (depth, dense_depth, branches), payload = encode("ctw", {}, TEXT[:500])
+    with checked_generic_kernels():
+        for fewer in (0, 1, branches // 2, branches - 1):
+            with pytest.raises(CorruptError, match="more branches"):
+                decode("ctw", (depth, dense_depth, fewer), payload, 500)
 
 
 @each_case

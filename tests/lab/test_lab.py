@@ -93,7 +93,9 @@ def test_profile_finds_where_the_bytes_go(tmp_path):
 
 
 def test_simulate_saves_the_source_that_it_measures(tmp_path):
-    report, _ = report_of(tmp_path, "simulate", "--pieces=0,1", "--lengths=200,56", "--samples=2", "-o", "out")
+    report, _ = report_of(
+        tmp_path, "simulate", "--pieces=0,1", "--lengths=200,56", "--samples=2", "-o", "out"
+    )
     sample = (tmp_path / "out").read_bytes()
     assert sample == bytes(25) + b"\xff" * 7
     assert [point["n"] for point in report["points"]] == [64, 256]
@@ -104,7 +106,10 @@ def test_simulate_saves_the_source_that_it_measures(tmp_path):
 
 @pytest.mark.parametrize(
     "pieces, expected",
-    [([0.1, 0.9], [0.062, 0.021, 0.021, 0.018, 0.00092]), ([0.2, 0.5, 0.8], [0.1, 0.081, 0.078, 0.079, 0.0058])],
+    [
+        ([0.1, 0.9], [0.062, 0.021, 0.021, 0.018, 0.00092]),
+        ([0.2, 0.5, 0.8], [0.1, 0.081, 0.078, 0.079, 0.0058]),
+    ],
 )
 def test_simulate_reproduces_the_known_convergence(monkeypatch, pieces, expected):
     monkeypatch.setattr(simulate, "MIN_BITS", 1 << 14)

@@ -162,7 +162,7 @@ def ptw(block, d):
         nodes.update((i, Node()) for i in range(1, d + 1) if (t + 1) % 2**i == 0)
 
 
-def ctw(block, depth, dense):
+def ctw(block, depth, dense, most_nodes):
     nodes = {}  # by depth and context
     leaf_below = {}  # by depth and context: an earlier leaf's context
     for _ in block.positions(depth):
@@ -182,6 +182,7 @@ def ctw(block, depth, dense):
         path = [(nodes[keys[d]], d - depths[i + 1]) for i, d in enumerate(depths[:-1])]
         leaf = nodes[keys[-1]]
         leaf.counts[weighted_bit(block, kt(*leaf.counts), path)] += 1
+    assert dense == depth or sum(d >= dense for d, _ in nodes) <= most_nodes
 
 
 def switching(block, hazard, counts_changes=False):

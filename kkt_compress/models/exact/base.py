@@ -71,8 +71,8 @@ class ExactModel(ABC):
         return 0
 
     @abstractmethod
-    def code(self, parameters: Parameters, channel: Channel) -> None:
-        """Pass the whole block through `channel`."""
+    def code(self, parameters: Parameters, channel: Channel) -> Parameters | None:
+        """Pass the whole block through `channel`. Return the parameters, if that has changed them."""
 
     def describe(self, parameters: Parameters, size: int) -> str:
         return ""
@@ -98,14 +98,13 @@ class ExactModel(ABC):
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         bits = Bits.of(data)
         self.block_size(settings, len(bits.data))
-        parameters, number = self.choose(settings, bits, progress), by_name(self.name).number
-        assert number is not None
-        return Coded(number, parameters, self.payload(parameters, bits, progress))
+        return self.encode_with(self.choose(settings, bits, progress), bits, progress)
 
-    def payload(self, parameters: Parameters, bits: Bits, progress: Progress) -> Buffer:
+    def encode_with(self, parameters: Parameters, bits: Bits, progress: Progress) -> Coded:
         channel = Channel(ENCODE, bits, allocate(payload_room(len(bits.data))), progress)
-        self.code(parameters, channel)
-        return channel.encoded()
+        number = by_name(self.name).number
+        assert number is not None
+        return Coded(number, self.code(parameters, channel) or parameters, channel.encoded())
 
     def decode_memory(self, parameters: Parameters, size: int) -> int:
         if not self.accepts(parameters):

@@ -85,8 +85,8 @@ class Channel:
         self._tables.append(allocate(count * ctypes.sizeof(table.element)))
         table.point_at(self._tables[-1])
 
-    def run(self, loop: Kernel, model: ctypes.Structure, *, step: int, uniform: int = 0) -> None:
-        """Code the block's bits with `model`, reporting progress every `step` bytes."""
+    def run(self, loop: Kernel, model: ctypes.Structure, *, step: int, uniform: int = 0) -> Any:
+        """Code the block's bits with `model`, reporting progress every `step` bytes. Return its last state."""
         job = job_type(type(model))(ctypes.pointer(self.stream), model)
         self.stream.uniform = uniform
         size = len(self.bits.data)
@@ -94,6 +94,7 @@ class Channel:
             stop = min(start + step, size)
             self._payload_length = loop(job, min(8 * stop, self.bits.length))
             self.progress(stop - start)
+        return job.model
 
     def encoded(self) -> Buffer:
         if self._payload_length > len(self.payload):

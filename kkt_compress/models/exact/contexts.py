@@ -121,8 +121,8 @@ class Kkt(ContextModel):
             return width, order
         if width == 1:
             return width, shortest(code_lengths(bits, order, progress))
-        trials = (self.payload((width, k), bits, lambda _: progress(0)) for k in range(order + 1))
-        return width, shortest([len(payload) for payload in trials])
+        trials = (self.encode_with((width, k), bits, lambda _: progress(0)) for k in range(order + 1))
+        return width, shortest([len(coded.payload) for coded in trials])
 
     def accepts(self, parameters: Parameters) -> bool:
         return len(parameters) == 2 and parameters[1] <= MAX_ORDERS.get(parameters[0], -1)

@@ -10,6 +10,7 @@ whatever the depth.
 
 import ctypes
 
+from ...errors import CorruptError
 from ...native.buffers import span
 from ..base import Parameters, Progress, Settings
 from .base import ExactModel, check_integer
@@ -23,6 +24,8 @@ DEFAULT_DEPTH = 24
 MAX_DENSE_DEPTH = 24  # 512 MiB
 DENSE_TOP = 20  # 32 MiB: the most that is dense when branches follow
 DEEP_BLOCK = 1 << 20  # the default where branches take up to 512 bytes a byte
+MAX_BRANCHES = 1 << 31
+SPARE_BRANCHES = 3  # index 0, and the two that a damaged block's last bit may add
 STEP = 1 << 13
 
 
@@ -73,13 +76,14 @@ class PartitionTree(ctypes.Structure):
     _fields_ = (("nodes", span(Node)), ("visits", span(Visit)))  # by height
 
 
-def _sparse_sizes(depth: int, dense_depth: int, n: int) -> tuple[int, int]:
-    """How many roots and branches n bits may need."""
-    return (1 << dense_depth, min(2 * n, 2 << depth) + 1) if dense_depth < depth else (0, 0)
+def _table_sizes(parameters: Parameters) -> tuple[int, int, int]:
+    """How many nodes, roots and branches a context tree has room for."""
+    depth, dense_depth, branches = parameters
+    return 2 << dense_depth, 1 << dense_depth if dense_depth < depth else 0, branches + SPARE_BRANCHES
 
 
 class Ctw(ExactModel):
-    """Parameters: the depth, and how much of it is dense."""
+    """Parameters: the depth, how much of it is dense, and the branches, which tell a decoder its memory."""
 
     name = "ctw"
     options = ("depth", "schedule")
@@ -100,28 +104,30 @@ class Ctw(ExactModel):
         return self._layout(shortest(code_lengths(bits, planned[0], progress)), bits.length)
 
     def accepts(self, parameters: Parameters) -> bool:
-        if len(parameters) != 2:
+        if len(parameters) != 3:
             return False
-        depth, dense_depth = parameters
-        return depth <= MAX_DEPTH and dense_depth <= min(depth, MAX_DENSE_DEPTH)
+        depth, dense_depth, branches = parameters
+        return depth <= MAX_DEPTH and dense_depth <= min(depth, MAX_DENSE_DEPTH) and branches <= MAX_BRANCHES
 
     def block_limits(self, parameters: Parameters) -> tuple[int, int]:
         return DEEP_BLOCK if parameters[0] > MAX_DENSE_DEPTH else self.default_block, self.max_block
 
     def table_memory(self, parameters: Parameters, n: int) -> int:
-        depth, dense_depth = parameters
-        roots, branches = _sparse_sizes(depth, dense_depth, n)
-        return (2 << dense_depth) * ctypes.sizeof(Node) + 4 * roots + branches * ctypes.sizeof(Branch)
+        nodes, roots, branches = _table_sizes(parameters)
+        return nodes * ctypes.sizeof(Node) + 4 * roots + branches * ctypes.sizeof(Branch)
 
-    def code(self, parameters: Parameters, channel: Channel) -> None:
-        depth, dense_depth = parameters
-        roots, branches = _sparse_sizes(depth, dense_depth, channel.bits.length)
+    def code(self, parameters: Parameters, channel: Channel) -> Parameters:
+        depth, dense_depth, branches = parameters
         tree = ContextTree(depth=depth, dense_depth=dense_depth)
-        channel.allocate(tree.nodes, 2 << dense_depth)
-        channel.allocate(tree.roots, roots)
-        channel.allocate(tree.branches, branches)
+        for table, size in zip(
+            (tree.nodes, tree.roots, tree.branches), _table_sizes(parameters), strict=True
+        ):
+            channel.allocate(table, size)
         channel.allocate(tree.visits, depth + 1)
-        channel.run(kernel("ctw"), tree, step=STEP, uniform=depth)
+        used = channel.run(kernel("ctw"), tree, step=STEP, uniform=depth).branch_count
+        if used > branches:
+            raise CorruptError("a context tree has more branches than its header says")
+        return depth, dense_depth, used
 
     def describe(self, parameters: Parameters, size: int) -> str:
         return f"depth {parameters[0]}"
@@ -129,7 +135,9 @@ class Ctw(ExactModel):
     def _layout(self, depth: int, n: int) -> Parameters:
         """The whole tree is dense if the block is long enough to repay clearing it."""
         affordable = max(n.bit_length() - 2, 0)
-        return depth, depth if depth <= min(affordable, MAX_DENSE_DEPTH) else min(affordable, DENSE_TOP)
+        if depth <= min(affordable, MAX_DENSE_DEPTH):
+            return depth, depth, 0
+        return depth, min(affordable, DENSE_TOP), min(2 * n, 2 << depth)
 
 
 class Ptw(ExactModel):

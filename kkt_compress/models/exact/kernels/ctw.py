@@ -7,7 +7,7 @@ at odds of (2^L − 1)β, where β is the deepest one's. A branch of full depth 
 from ....native.jit import Record, inline
 from ....native.records import prefetch
 from ....native.scalars import trailing_zeros
-from ..trees import ContextTree
+from ..trees import SPARE_BRANCHES, ContextTree
 from .estimator import quantise
 from .loop import coding_loop
 from .weighting import estimate, learn, lift, weigh
@@ -77,7 +77,10 @@ def _leaf(tree: Record, history: int) -> Record:
 def predict(tree: Record, history: int, t: int) -> int:
     for depth in range(CACHED_DEPTH, tree.dense_depth + 1):
         prefetch(tree.nodes, _dense_index(history << AHEAD, depth))
-    tree.last_visit = _descend(tree, history) if tree.dense_depth < tree.depth else tree.depth
+    if tree.dense_depth == tree.depth:
+        tree.last_visit = tree.depth
+    elif tree.branch_count + SPARE_BRANCHES <= len(tree.branches):  # a damaged block stays on its last path
+        tree.last_visit = _descend(tree, history)
     probability = estimate(_leaf(tree, history))
     for place in range(tree.last_visit - 1, tree.dense_depth - 1, -1):
         visit = tree.visits[place]

@@ -19,7 +19,7 @@ def kt(zeros: int, ones: int) -> float:
 
 @inline
 def quantised_kt(zeros: int, ones: int) -> int:
-    """`quantise(kt(zeros, ones))` with less latency: scaling first is exact, and under 2^31 nothing clamps."""
+    """`quantise(kt(zeros, ones))` with less latency. Scaling first is exact, and no count can clamp."""
     return int((ones * ONE + HALF) / (zeros + ones + 1))
 
 

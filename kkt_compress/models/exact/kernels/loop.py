@@ -39,7 +39,9 @@ def side_bit(stream: Record, request: int) -> int:
 
 
 @inline
-def _step(stream: Record, coder: Record, mode: int, data: View, history: int, t: int, probability: int) -> int:
+def _step(
+    stream: Record, coder: Record, mode: int, data: View, history: int, t: int, probability: int
+) -> int:
     """Transfer bit t of the data, and return the history with it."""
     bit = 0 if mode == DECODE else data[t >> 3] >> (~t & 7) & 1
     history = history << 1 | transfer(stream, coder, mode, bit, probability)
