@@ -31,6 +31,8 @@ def explain(error: BaseException, name: str | None = None) -> str:
         name, reason = error.filename or name, error.strerror
     elif isinstance(error, MemoryError):
         reason = str(error) or "out of memory"
+    elif isinstance(error, LookupError | TypeError | AttributeError | ArithmeticError | AssertionError):
+        reason = f"internal error: {error!r}"
     else:
         reason = str(error)
     return reason if name is None else f"{name}: {reason}"

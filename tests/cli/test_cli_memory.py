@@ -1,0 +1,68 @@
+"""Memory is bounded, predicted and limited."""
+
+import json
+import resource
+
+import pytest
+from shell_tools import TEXT, blocks_of, kkt, names, noise, peak_memory, read, stored, text, write
+
+from kkt_compress import compress
+from kkt_compress.container.header import encode_header
+from kkt_compress.models.base import MAX_BLOCK_SIZE
+
+MIB = 1 << 20
+
+
+def test_a_stream_over_4_gib_passes_through_pipes_in_flat_memory():
+    script = "head -c {} /dev/zero | kkt -T2 --model=store --block-size=1M | kkt -T2 -d | wc -c > count"
+    small = peak_memory(script.format(100 * MIB))
+    large = peak_memory(script.format(4100 * MIB))
+    assert int(read("count")) == 4100 * MIB
+    assert large < small + 40 * MIB  # the most that may queue up
+
+
+@pytest.mark.parametrize(
+    ("options", "size"), [("--model=store", 1000), ("--model=store", 20 * MIB), ("-6", 1000), ("-6", 3 * MIB)]
+)
+def test_the_listing_predicts_memory_and_gives_the_least_limit_that_works(options, size):
+    kkt(options, write("a", text(size) if options == "-6" else noise(size)))
+    predicted = json.loads(kkt("-l", "--json", "a.kkt"))[0]["memory"]
+    kkt("-t", "-M", str(predicted), "a.kkt")
+    kkt("-t", "-M", str(predicted - 1), "a.kkt", status=1, says="needs more memory")
+    assert predicted == pytest.approx(peak_memory("kkt -t -T1 a.kkt"), rel=0.2)
+
+
+def test_a_limit_cuts_threads_first_and_does_not_change_the_archive():
+    write("a", noise(MIB) * 96)
+    options = "--model=store --block-size=16M -T8"
+    kkt(*options.split(), "a", "-o", "free")
+    assert peak_memory(f"kkt {options} -M 60M a") <= 60 * MIB
+    assert peak_memory("kkt -t -T8 -M 60M a.kkt") <= 60 * MIB
+    assert read("a.kkt") == read("free")
+
+
+def test_a_limit_that_is_too_low_is_reported_with_the_need():
+    kkt("-M", "1M", write("a"), status=1, says="MiB, with a limit of 1.0 MiB")
+    assert names() == ["a"]
+
+
+def test_a_cgroups_limit_is_honoured(inject, tmp_path):
+    write("cgroup/member", b"0::/\n"), write("cgroup/memory.max", str(50 * MIB).encode())
+    confined = inject(f"""
+        from kkt_compress.streams import machine
+        machine.CGROUP_ROOT, machine.CGROUP_MEMBERSHIP = "{tmp_path}/cgroup", "{tmp_path}/cgroup/member"
+    """)
+    options = ("--model=store", "--block-size=64M")
+    kkt(*options, input=bytes(64 * MIB), env=confined, status=1, says="limit of 50.0 MiB")
+
+
+def test_extreme_fields_with_valid_checksums_allocate_nothing():
+    files = []
+    for archive in (stored(b"x"), compress(TEXT), compress(TEXT, order=8)):
+        (block,) = blocks_of(archive)
+        for size in (MAX_BLOCK_SIZE, MAX_BLOCK_SIZE + 1, (1 << 64) - 1):
+            header = encode_header(block.header._replace(size=size), archive[block.header_size :])
+            files.append(write(f"{len(files)}.kkt", header + archive[block.header_size :]))
+    cap = (200 * MIB, 200 * MIB)
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, cap)}
+    kkt("-t", *files, status=1, says=["corrupt", "corrupt", "corrupt"] + ["needs more memory", "corrupt", "corrupt"] * 2, **limit)
