@@ -1,6 +1,7 @@
 """One bar for the whole run, in original bytes. tqdm is imported only when the bar appears."""
 
 import contextlib
+import functools
 import sys
 import threading
 import time
@@ -30,7 +31,7 @@ class Bar:
     """`total` is asked only when the bar appears. A bar that is shown `at_once` also stays on the screen."""
 
     def __init__(self, total: Callable[[], int | None], wanted: bool, at_once: bool) -> None:
-        self._total = total
+        self.total = functools.cache(total)
         self._wanted = wanted
         self._at_once = at_once
         self._due: float | None = None
@@ -72,7 +73,7 @@ class Bar:
         signals.cleanups.add(self._abandon)
         self._tqdm = tqdm(
             desc=_label(name),
-            total=self._total(),
+            total=self.total(),
             initial=self._done,
             file=_Stderr(),
             leave=self._at_once,

@@ -25,7 +25,7 @@ from .options import Options
 from .outputs import NewFile
 from .plan import Job, Skipped, original_name
 from .progress import Bar
-from .survey import as_file, look_ahead, process_memory
+from .survey import as_file, models_of, process_memory, work_of
 from .transfer import Transfer
 
 
@@ -35,7 +35,8 @@ class Run:
         self._options = options
         self._console = console
         self._plan = _encoder_plan(options) if options.mode == "compress" else None
-        self._pool = Pool(options.threads, options.memory, overhead=process_memory(self._models()))
+        models = [self._plan.settings.model] if self._plan else models_of(jobs) if options.memory else None
+        self._pool = Pool(options.threads, options.memory, overhead=process_memory(models))
         self._unreported: collections.deque[Transfer] = collections.deque()
         self._unverified: collections.deque[Transfer] = collections.deque()
         self._reported = 0  # jobs
@@ -47,6 +48,8 @@ class Run:
         prints_data = options.writes and os.isatty(STDOUT) and STANDARD in (options.output, *options.files)
         wanted = watched and not prints_data if options.progress is None else options.progress
         self._bar = Bar(self._total_work, wanted, at_once=bool(options.progress))
+        if wanted and STANDARD in options.files:
+            self._bar.total()  # standard input cannot be surveyed once reading has begun
         console.make_room = self._bar.hidden
         if watched:
             compile_listeners.append(self._explain_compilation)
@@ -86,8 +89,10 @@ class Run:
         if self._plan:
             operations.queue_compression(file, self._plan, self._pool, sink)
         elif options.mode == "recover":
-            self._drain()
-            raise NotImplementedError
+            from .recovery import recover
+
+            recover(transfer, self._pool, sink.progress)
+            sink.done(None)
         elif options.quick:
             operations.quick_check(file, sink.progress)
             sink.done(None)
@@ -170,32 +175,8 @@ class Run:
         return advance
 
     def _total_work(self) -> int | None:
-        """The original bytes that will have been coded in the end, if that can be known."""
-        total = self._reported_work
-        for job in self._jobs[self._reported :]:
-            if job.problem:
-                continue
-            if self._plan and job.status and stat.S_ISREG(job.status.st_mode):
-                total += job.status.st_size * (2 if self._options.remove and job.path != STANDARD else 1)
-            elif not (self._plan or self._options.range) and (survey := look_ahead(job)):
-                total += survey.original
-            else:
-                return None
-        return total
-
-    def _models(self) -> list[str] | None:
-        """The models that this run uses, where that matters to -M and can be known."""
-        if self._plan:
-            return [self._plan.settings.model]
-        if self._options.memory is None:
-            return None
-        models: list[str] = []
-        for job in self._jobs:
-            if not job.problem:
-                if (survey := look_ahead(job)) is None:
-                    return None
-                models += survey.models
-        return models
+        remaining = work_of(self._jobs[self._reported :], self._options)
+        return None if remaining is None else self._reported_work + remaining
 
     def _explain_compilation(self) -> None:
         from ..native import cache

@@ -7,7 +7,7 @@ from typing import IO, cast
 from ..container.block import Block
 from ..errors import KktError
 from ..streams.jobs import list_blocks
-from .files import Source
+from .files import STANDARD, Source
 from .options import Options
 from .plan import Job, Refused
 
@@ -56,9 +56,9 @@ class Survey:
         return process_memory(self.models) + self._block_memory
 
 
-def look_ahead(job: Job) -> Survey | None:
+def _look_ahead(job: Job) -> Survey | None:
     """Survey an input without consuming it. None if it is a pipe, or cannot be read."""
-    if not (job.status and stat.S_ISREG(job.status.st_mode)):
+    if _size(job) is None:
         return None
     survey = Survey()
     try:
@@ -71,3 +71,33 @@ def look_ahead(job: Job) -> Survey | None:
     except (OSError, KktError):
         return None
     return survey
+
+
+def _size(job: Job) -> int | None:
+    return job.status.st_size if job.status and stat.S_ISREG(job.status.st_mode) else None
+
+
+def models_of(jobs: list[Job]) -> set[str] | None:
+    """The models in these archives, if that can be known beforehand."""
+    models: set[str] = set()
+    for job in jobs:
+        if not job.problem:
+            if (survey := _look_ahead(job)) is None:
+                return None
+            models.update(survey.models)
+    return models
+
+
+def work_of(jobs: list[Job], options: Options) -> int | None:
+    """The original bytes that these jobs will code, if that can be known beforehand."""
+    total = 0
+    for job in jobs:
+        if job.problem:
+            continue
+        if options.mode == "compress" and (size := _size(job)) is not None:
+            total += 2 * size if options.remove and job.path != STANDARD else size  # --rm decodes it again
+        elif options.mode != "compress" and not options.range and (survey := _look_ahead(job)):
+            total += survey.original
+        else:
+            return None
+    return total

@@ -39,8 +39,10 @@ class Transfer:
             )
         return self.source
 
-    def write(self, data: Buffer) -> None:
-        self.written += self.output.write(data) if self.output else len(data)
+    def write(self, data: Buffer) -> int:
+        size = self.output.write(data) if self.output else len(data)
+        self.written += size
+        return size
 
     def compare(self, decoded: Buffer) -> None:
         """Check the next bytes that the output decodes to against the input, which has been rewound."""
@@ -75,9 +77,11 @@ class Transfer:
         assert self.source
         if not self.output:
             return "OK"
+        if self._options.range or self._options.mode == "recover":
+            return f"{self.written} bytes, to {self.output.name}"
         read, written = self.source.tell(), self.written
         original, compressed = (read, written) if self._options.mode == "compress" else (written, read)
-        ratio = f" (ratio {compressed / original:.3f})" if original and not self._options.range else ""
+        ratio = f" (ratio {compressed / original:.3f})" if original else ""
         return f"{read} -> {written} bytes{ratio}, to {self.output.name}"
 
     def _commit(self) -> None:

@@ -159,7 +159,12 @@ def test_after_a_failure_the_rest_are_processed_and_an_error_outranks_a_skip():
 def test_skipped_with_status_2(line, reason):
     for name in ("folder/.kkt", "a.kkt", "plain"):
         write(name, stored())
-    os.mkfifo("fifo"), os.symlink("plain", "symlink"), os.link("a.kkt", "hard"), os.symlink("folder", "shortcut")
+    (
+        os.mkfifo("fifo"),
+        os.symlink("plain", "symlink"),
+        os.link("a.kkt", "hard"),
+        os.symlink("folder", "shortcut"),
+    )
     before = names()
     kkt(*line.split(), status=2, says=reason)
     assert names() == before

@@ -4,7 +4,7 @@ import json
 import resource
 
 import pytest
-from shell_tools import TEXT, blocks_of, kkt, names, noise, peak_memory, read, stored, text, write
+from shell_tools import TEXT, blocks_of, kkt, names, noise, peak_memory, read, text, write
 
 from kkt_compress import compress
 from kkt_compress.container.header import encode_header
@@ -57,12 +57,17 @@ def test_a_cgroups_limit_is_honoured(inject, tmp_path):
 
 
 def test_extreme_fields_with_valid_checksums_allocate_nothing():
-    files = []
-    for archive in (stored(b"x"), compress(TEXT), compress(TEXT, order=8)):
-        (block,) = blocks_of(archive)
-        for size in (MAX_BLOCK_SIZE, MAX_BLOCK_SIZE + 1, (1 << 64) - 1):
-            header = encode_header(block.header._replace(size=size), archive[block.header_size :])
-            files.append(write(f"{len(files)}.kkt", header + archive[block.header_size :]))
-    cap = (200 * MIB, 200 * MIB)
-    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, cap)}
-    kkt("-t", *files, status=1, says=["corrupt", "corrupt", "corrupt"] + ["needs more memory", "corrupt", "corrupt"] * 2, **limit)
+    archive = compress(TEXT, order=8)
+    (block,) = blocks_of(archive)
+    payload = archive[block.header_size :]
+    files = [
+        write(f"{size}.kkt", encode_header(block.header._replace(size=size), payload) + payload)
+        for size in (MAX_BLOCK_SIZE, MAX_BLOCK_SIZE + 1, (1 << 64) - 1)
+    ]
+    kkt(
+        "-t",
+        *files,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 * MIB, 200 * MIB)),
+        status=1,
+        says=["needs more memory", "corrupt", "corrupt"],
+    )

@@ -1,0 +1,31 @@
+"""`kkt --recover`: what was repaired and what was lost, in words."""
+
+from typing import IO, cast
+
+from ..models.base import Progress
+from ..streams.pool import Pool
+from ..streams.recovery import Loss, recover_file
+from .plan import Refused
+from .survey import as_file
+from .transfer import Transfer
+
+
+def recover(transfer: Transfer, pool: Pool, progress: Progress) -> None:
+    """Losses make the status 1, but the output is kept unless it is empty."""
+    assert transfer.source
+    try:
+        result = recover_file(as_file(transfer.source), cast(IO[bytes], transfer), pool, progress)
+    finally:
+        pool.clear()  # after an error, nothing that is queued may reach this output or the next
+    if result.losses and not result.size:
+        raise Refused("nothing could be recovered")
+    transfer.remarks = [f"repaired a flipped bit in the block at offset {place}" for place in result.repairs]
+    transfer.losses = [_describe(loss) for loss in result.losses]
+
+
+def _describe(loss: Loss) -> str:
+    if loss.size is None:
+        return f"an unknown number of bytes may be missing at byte {loss.start} of the output"
+    if loss.filled:
+        return f"lost bytes {loss.start}:{loss.start + loss.size}, filled with zeros"
+    return f"lost {loss.size} bytes at byte {loss.start} of the output, too many to fill with zeros"
