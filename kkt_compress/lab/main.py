@@ -13,7 +13,6 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..cli import signals
 from ..cli.console import Console, explain, write_stdout
 from ..cli.sizes import parse_size
 from ..models.base import Settings
@@ -166,13 +165,13 @@ def _show(file: Path) -> Report:
 
 def main() -> None:
     console = Console("kkt-lab")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files go
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))  # unwinding removes scratch files
     try:
         lab.main(sys.argv[1:] or ["--help"], console.program, standalone_mode=False)
     except click.UsageError as error:
         console.error(f"{error.format_message().rstrip('.')} (see kkt-lab --help)")
-    except click.Abort:
-        signals.die(signal.SIGINT)
     except Exception as error:
         console.error(explain(error))
     sys.exit(console.status)

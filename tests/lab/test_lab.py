@@ -3,9 +3,12 @@
 import doctest
 import gzip
 import json
+import os
 import random
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,11 +19,11 @@ from kkt_compress.lab import bench, programs, simulate
 
 TEXT = Path(gzip.__file__).read_bytes()[:12_000]
 ODD_NAME = "-a$\\b$ <&>\x1b[2J\n\udcff"
+KKT_LAB = Path(sys.executable).with_name("kkt-lab")
 
 
 def lab(*arguments, cwd=None):
-    command = Path(sys.executable).with_name("kkt-lab")
-    return subprocess.run([command, *map(str, arguments)], cwd=cwd, capture_output=True, text=True)
+    return subprocess.run([KKT_LAB, *map(str, arguments)], cwd=cwd, capture_output=True, text=True)
 
 
 def report_of(folder, *arguments):
@@ -64,6 +67,16 @@ def test_bench_refuses_a_broken_compressor(monkeypatch, decompress, message):
     monkeypatch.setitem(programs.PEERS, "gzip", broken)
     with pytest.raises(RuntimeError, match=message):
         bench.measure([Path(__file__)], [], ["gzip"], 1)
+
+
+def test_a_terminated_bench_leaves_nothing_behind(tmp_path):
+    command = [KKT_LAB, "bench", "--levels=none", "--peers=gzip", "--repeat=9999"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, stderr=subprocess.PIPE) as run:
+        while run.poll() is None and not list(tmp_path.glob("*/originals/0.gz")):
+            time.sleep(0.01)
+        run.terminate()
+        assert (run.stderr.read(), run.wait()) == (b"", 128 + signal.SIGTERM)
+    assert not list(tmp_path.iterdir())
 
 
 def test_peak_memory_is_the_commands_own(tmp_path):

@@ -86,7 +86,7 @@ class Channel:
         table.point_at(self._tables[-1])
 
     def run(self, loop: Kernel, model: ctypes.Structure, *, step: int, uniform: int = 0) -> Any:
-        """Code the block's bits with `model`, reporting progress every `step` bytes. Return its last state."""
+        """Code the block with `model`, reporting progress every `step` bytes. Return its last state."""
         job = job_type(type(model))(ctypes.pointer(self.stream), model)
         self.stream.uniform = uniform
         size = len(self.bits.data)
