@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from kkt_compress.models.mix import levels, pieces, planner, presets
+from kkt_compress.models.mix import grouping, levels, pieces, planner, presets
 from kkt_compress.models.mix.features import SLOTS, Feature, parse, terms_of
 from kkt_compress.models.mix.levels import Tuning
 from kkt_compress.models.mix.recipe import ByteRecipe, Modelled, Plan, Raw
@@ -89,12 +89,10 @@ def collect(paths, limit):
     samples = {}
     for path in paths:
         data = Path(path).read_bytes()
-        for form, stretches in planner.groups_of(Surveyor(data))[1].items():
+        for form, stretches in grouping.groups_of(Surveyor(data), levels.LEVELS[6])[1].items():
             length = sum(stop - start for start, stop in stretches)
             if form.family in MENUS and length * 8 > len(data):
-                parts = [
-                    part for stretch in planner.joined(stretches) for part in planner.cut(*stretch, form, 0)
-                ]
+                parts = [part for stretch in stretches for part in planner.cut(*stretch, form, 0)]
                 whole = b"".join(
                     data[at : at + part.length] for at, part in parts if isinstance(part, Modelled)
                 )
@@ -130,7 +128,7 @@ class Search:
             if isinstance(recipe, ByteRecipe) and self.spell_code:
                 recipe = recipe._replace(short=short, medium=medium)
             parts = (Raw(1), Modelled(len(data) - 1, 0))
-            table_bits, index_bits = planner.table_sizes([recipe], parts, level)
+            table_bits, index_bits = levels.table_sizes([recipe], parts, level)
             plan = Plan(min(table_bits, 25), index_bits, (recipe,), parts)
             size = len(pieces.encode(plan, data, lambda *_: None))
             total, weights = total + size**0.5 * math.log(size), weights + size**0.5

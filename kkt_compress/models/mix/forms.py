@@ -12,6 +12,7 @@ CELL = 1 << 16  # bytes that are given one form, or more in a long region
 MAX_CELL = 1 << 18
 MIN_CELL = 2048
 NEAR = 32  # the longest lag that can be the step from one pixel or frame to the next
+RECENT_BYTES = 8  # which every recipe can read, so that a record this short needs no stride of its own
 QUICK_PLACES = 12
 MAX_SAMPLE_COST = 2000  # 7.8 bits a byte, where noise costs 8.4
 TEXT_SAMPLE = 4096
@@ -46,7 +47,7 @@ PLAIN_FORMS = {
     Kind.X86_64: Form("x86-64"),
     Kind.ARM64: Form("arm64", stride=4),
 }
-BINARY, TEXT = Form("binary"), Form("text")
+BINARY, TEXT, STORE = Form("binary"), Form("text"), Form("raw")
 
 
 def forms_of(surveyor: Surveyor, region: Region) -> list[tuple[int, int, Form]]:
@@ -56,15 +57,18 @@ def forms_of(surveyor: Surveyor, region: Region) -> list[tuple[int, int, Form]]:
     cells = max((stop - start) // min(max(CELL, (stop - start) // 16), MAX_CELL), 1)
     edges = list(itertools.pairwise(start + (stop - start) * k // cells for k in range(cells + 1)))
     forms = [(_text_form if kind == Kind.TEXT else _binary_form)(surveyor, *edge) for edge in edges]
-    # A measurement on a few places can go wrong, so a form needs a neighbour that agrees, if any form has one.
-    agreed = [
-        form if form in forms[max(k - 1, 0) : k] + forms[k + 1 : k + 3] else None
-        for k, form in enumerate(forms)
-    ]
-    for k in range(1, cells):
-        if agreed[k] is None and agreed[k - 1] in forms[k + 1 : k + 4]:
-            agreed[k] = agreed[k - 1]
-    return [(*edge, settled or form) for edge, settled, form in zip(edges, agreed, forms, strict=True)]
+    return [(*edge, form) for edge, form in zip(edges, _smooth(forms), strict=True)]
+
+
+def _smooth(forms: list[Form]) -> list[Form]:
+    """A form that no neighbour shares is a wrong measurement, or a cell in which one signal meets another."""
+    shared = [form in forms[max(k - 1, 0) : k] + forms[k + 1 : k + 3] for k, form in enumerate(forms)]
+    for k in range(1, len(forms) - 1):
+        before, after = forms[k - 1], forms[k + 1]
+        is_border = shared[k + 1] and before.samples and after.samples
+        if shared[k - 1] and not shared[k] and (is_border or before in forms[k + 1 : k + 4]):
+            forms[k], shared[k] = before, True
+    return forms
 
 
 def is_prose(counts: list[int]) -> bool:
@@ -100,7 +104,8 @@ def _binary_form(surveyor: Surveyor, start: int, stop: int) -> Form:
     beside = min(surveyor.best_lag(lag, lag)[0] for lag in (far - aside, far + aside))
     row = far if far_score * 100 < beside * 88 else 0
     typical = surveyor.best_lag(near + 1, near + 1)[0]
-    stride = row or (near if near > 1 and near_score * 100 < typical * 85 else 0)
+    record = near if near > 1 and near_score * 100 < typical * 85 else 0
+    stride = record if record > RECENT_BYTES else row or record
     samples = _samples(surveyor, near, row, start, stop)
     return Form("records" if stride else "binary", stride, samples=samples)
 

@@ -48,7 +48,7 @@ SAMPLE_NUMBERS = {
 
 
 def write(plan: Plan) -> Parameters:
-    preset = presets.number_of(plan.recipes[0]) if plan.recipes else None
+    preset = plan.recipes[0].preset if plan.recipes else None
     if preset and plan == presets.plan(preset, sum(piece.length for piece in plan.pieces)):
         return tuple(preset)
     numbers = [plan.table_bits - MIN_TABLE_BITS, plan.index_bits - MIN_INDEX_BITS, len(plan.recipes)]
@@ -68,7 +68,7 @@ def length(parameters: Parameters) -> int:
 
 
 def _recipe_numbers(recipe: Recipe) -> list[int]:
-    if preset := presets.number_of(recipe):
+    if preset := recipe.preset:
         return [PRESET_RECIPE, *preset]
     contexts, selectors, *rates = recipe.mixing
     mixing = [len(contexts), *contexts, len(selectors), *selectors, *rates]

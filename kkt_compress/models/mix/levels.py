@@ -5,12 +5,14 @@
 
 import functools
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .features import parse
 from .forms import Form, Samples
-from .recipe import Automaton, ByteRecipe, Mixing, Recipe, SampleRecipe, Transform
-from .state import MAX_WINDOWS, WINDOW
+from .header import MIN_INDEX_BITS, MIN_TABLE_BITS
+from .recipe import Automaton, ByteRecipe, Mixing, Modelled, Piece, Recipe, SampleRecipe, Transform
+from .state import MAX_WINDOWS, SLOT_BYTES, WINDOW
 
 MIB = 1 << 20
 LIBRARY = os.path.join(os.path.dirname(__file__), "library.txt")
@@ -82,6 +84,24 @@ def recipe_for(form: Form, level: Level) -> Recipe:
     """With `form.family` as a name in the library."""
     tiers = library()[form.family]
     return build(form, level, Tuning.from_text(tiers[min(level.tier, len(tiers) - 1)]))
+
+
+def for_trials(level: Level) -> Level:
+    """A cheap level that ranks forms as `level` would, on the same kernels."""
+    return min(level, LEVELS[3], key=lambda candidate: candidate.tier)
+
+
+def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
+    """Room for a slot in most contexts at every byte, up to the level's limit. Samples use few contexts."""
+    slots = indexed = 0
+    for piece in pieces:
+        if isinstance(piece, Modelled):
+            recipe = recipes[piece.recipe]
+            is_samples = isinstance(recipe, SampleRecipe)
+            slots += piece.length * len(recipe.mixing.contexts) // (64 if is_samples else 2)
+            indexed += 0 if is_samples else piece.length
+    table_bits = min(max((SLOT_BYTES * slots).bit_length(), MIN_TABLE_BITS), level.table_bits)
+    return table_bits, min(max(indexed.bit_length(), MIN_INDEX_BITS), level.index_bits)
 
 
 def build(form: Form, level: Level, tuning: Tuning) -> Recipe:

@@ -57,6 +57,7 @@ class SampleRecipe(NamedTuple):
     solve_interval: int  # and is fitted again after this many of those
     retention: int  # 256ths of the past that survive each fit
     spread_rate: int  # 256ths of the way that the spread moves to each residual
+    preset: None = None
 
 
 Recipe = ByteRecipe | SampleRecipe

@@ -29,6 +29,12 @@ def bytes_before(data: View, end: int) -> int:
 
 
 @inline
+def _push(features: View, byte: int) -> None:
+    features[OLDER] = features[OLDER] << 8 | shift_right(features[RECENT], 56)
+    features[RECENT] = features[RECENT] << 8 | byte
+
+
+@inline
 def _extend(hashed: int, byte: int, bits: int) -> int:
     """A short hash with one more byte. Never 0, which stands for nothing yet."""
     return shift_right((hashed * 256 + byte + 1) * HASH_A, 64 - bits) | 1
@@ -118,13 +124,11 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
 def resume(job: Record, position: int) -> None:
     """Catch up with bytes that this recipe did not see."""
     features, stride = job.mixer.features, job.bytes.stride
-    if position >= 16:
-        features[RECENT], features[OLDER] = (
-            bytes_before(job.data, position),
-            bytes_before(job.data, position - 8),
-        )
+    for earlier in range(position - 16, position):
+        _push(features, job.data[earlier] if earlier >= 0 else 0)
     if stride:
-        features[COLUMN] = position % stride
+        features[COLUMN] = (position - 1) % stride
+        _track_records(features, job.data, position, stride)
 
 
 @inline
@@ -132,8 +136,7 @@ def track(job: Record, position: int, byte: int) -> None:
     """Take in `byte`, which is the one before `position`."""
     model, features = job.bytes, job.mixer.features
     used = model.used
-    features[OLDER] = features[OLDER] << 8 | shift_right(features[RECENT], 56)
-    features[RECENT] = features[RECENT] << 8 | byte
+    _push(features, byte)
     if used & (1 << WORDS | 1 << OUTLINE):
         _track_words(features, job.constants.letters[byte])
     if used >> SHAPE == 0:

@@ -1,0 +1,114 @@
+"""The encoder finds the right model from the bytes, and it pays."""
+
+import bz2
+import gzip
+import lzma
+import random
+
+import pytest
+import samples
+
+from kkt_compress import compress, decompress
+from kkt_compress.models import mix
+from kkt_compress.models.base import Settings
+from kkt_compress.streams.jobs import list_blocks
+import io
+
+SIZE = 150_000
+
+
+def main_recipe(data):
+    stretches = mix.profile(data, Settings(level=3), 1 << 30)
+    return max(stretches, key=lambda stretch: stretch.length).recipe
+
+
+def smaller_than_peers(data, **options):
+    archive = compress(data, **options)
+    assert decompress(archive) == data
+    return len(archive) < min(len(lzma.compress(data)), len(bz2.compress(data)))
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (lambda: samples.utf16(SIZE), "bytes, stride 2,"),
+        (lambda: samples.table(SIZE), "bytes, fields by ','"),
+        (lambda: samples.table(SIZE, separator="\t", ending="\r\n"), "bytes, fields by '\\t'"),
+        (lambda: samples.records(SIZE), "bytes, stride 19,"),
+        (lambda: samples.x86(SIZE), "x86,"),
+        (lambda: samples.x86_64(SIZE), "x86-64,"),
+        (lambda: samples.arm64(SIZE), "arm64,"),
+        (lambda: samples.image(SIZE), "8-bit samples, step 3, row 360,"),
+        (lambda: b"odd" + samples.image(SIZE, 0, 211, 1, ">H", 100), "16-bit samples, step 1, row 211,"),
+        (lambda: samples.sound(SIZE), "16-bit samples, step 2,"),
+        (lambda: b"x" + samples.sound(SIZE, width=3, order="big"), "24-bit samples, step 2,"),
+        (lambda: samples.noise(SIZE), "raw"),
+        (lambda: b"ab" * SIZE, "copy"),
+    ],
+)
+def test_the_form_is_found(data, expected):
+    assert main_recipe(data()).startswith(expected)
+
+
+@pytest.mark.parametrize("kind", sorted(set(samples.KINDS) - {"noise"}))
+def test_every_kind_is_smaller_than_with_xz_and_bzip2(kind):
+    assert smaller_than_peers(samples.KINDS[kind](SIZE))
+
+
+def test_a_mixture_costs_about_what_its_parts_do():
+    parts = [
+        kind(2 * SIZE) for kind in (samples.prose, samples.image, samples.sound, samples.x86, samples.noise)
+    ]
+    assert len(compress(b"".join(parts))) < 1.04 * sum(len(compress(part)) for part in parts)
+
+
+@pytest.mark.parametrize(("separator", "ending"), [(";", "\r\n"), ("\t", "\n"), ("|", "\r\n")])
+def test_a_table_compresses_as_well_however_it_is_saved(separator, ending):
+    clean = samples.table(SIZE)
+    saved = b"\xef\xbb\xbfA title\n\n" + clean.replace(b",", separator.encode()).replace(
+        b"\n", ending.encode()
+    )
+    assert len(compress(saved)) < 1.03 * len(compress(clean))
+
+
+@pytest.mark.parametrize("edits", [3, 60])
+def test_edited_copies(edits):
+    rng, text, versions = random.Random(1), bytearray(samples.prose(40_000)), []
+    for _ in range(15):
+        versions.append(bytes(text))
+        for place in rng.sample(range(len(text) - 1000), edits):
+            text[place : place + rng.randrange(12)] = samples.prose(rng.randrange(1, 12), place)
+    assert smaller_than_peers(b"".join(versions))
+
+
+@pytest.mark.parametrize("ones", [0.01, 0.002])
+def test_skewed_bytes(ones):
+    assert smaller_than_peers(bytes(random.Random(1).choices((0, 1), (1 - ones, ones), k=1_000_000)))
+
+
+def test_a_run_costs_a_few_bytes():
+    assert len(compress(bytes(10_000_000))) < 40
+
+
+def test_a_repeat_of_noise_costs_a_few_bytes():
+    assert len(compress(samples.noise(SIZE) * 3)) < SIZE + 60
+
+
+def test_noise_is_stored():
+    assert len(compress(samples.noise(1_000_000))) < 1_000_100
+
+
+def test_a_source_of_bits_goes_to_kkt():
+    rng, bits = random.Random(1), [0] * 11
+    for _ in range(800_000):
+        bits.append(bits[-3] ^ bits[-11] ^ (rng.random() < 0.1))
+    data = int("".join(map(str, bits[11:])), 2).to_bytes(100_000)
+    archive = compress(data)
+    assert [block.model for block in list_blocks(io.BytesIO(archive))] == ["kkt"]
+    assert len(archive) < len(compress(data, model="mix"))
+    assert decompress(archive) == data
+
+
+@pytest.mark.parametrize("kind", [samples.prose, samples.markup, samples.wide])
+def test_a_kilobyte_of_text_is_smaller_than_with_gzip(kind):
+    assert len(compress(kind(1000))) < len(gzip.compress(kind(1000)))
