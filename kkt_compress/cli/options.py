@@ -10,6 +10,7 @@ from .. import models
 from .sizes import parse_range, parse_size
 
 SUFFIX = ".kkt"
+HELP_WIDTH = 80
 ENCODER_OPTIONS = ("level", "block_size", "model", "order", "schedule", "depth", "alpha", "symbols")
 
 Mode = Literal["compress", "decompress", "test", "list", "recover"]
@@ -143,17 +144,20 @@ EXAMPLES = (
 
 
 def help_text(program: str) -> str:
+    import textwrap
+
     context = click.Context(COMMAND)
-    page = click.HelpFormatter(width=80)
+    page = click.HelpFormatter(width=HELP_WIDTH)
     page.write(f"Usage: {program} [OPTION]... [FILE]...\n\n{SUMMARY}\n")
     sections = {
         title: [record for option in group if (record := option.get_help_record(context))]
         for title, group in GROUPS.items()
     }
     width = max(len(names) for records in sections.values() for names, _ in records)
+    wrapper = textwrap.TextWrapper(HELP_WIDTH - width - 4, break_on_hyphens=False)  # names have hyphens
     for title, records in sections.items():
         with page.section(title):
-            page.write_dl([(names.ljust(width), text) for names, text in records])
+            page.write_dl([(names.ljust(width), f"\b\n{wrapper.fill(text)}") for names, text in records])
     with page.section("Examples"):
         page.write_dl(EXAMPLES)
     page.write("\nExit status: 0 if all went well, 1 after an error, 2 if a file was skipped.\n")

@@ -11,6 +11,9 @@ from kkt_compress import compress, models
 from kkt_compress.container.header import encode_header
 from kkt_compress.native import target
 
+# Their cost grows with the square or the cube of the length, so they get only this many lengths.
+SLOW_MODELS = {"willems": 130, "shamir-merhav": 130, "willems-quadratic": 33}
+
 
 def round_trip(contents, *options, **how):
     files = [write(f"in/{i}", data) for i, data in enumerate(contents)]
@@ -25,7 +28,7 @@ def test_every_proper_prefix_fails():
 
 @pytest.mark.parametrize("model", models.NAMES)
 def test_every_small_length_round_trips_with_bounds_checks(model):
-    lengths = [*range(301), 1023, 1024, 1025]
+    lengths = range(SLOW_MODELS[model]) if model in SLOW_MODELS else [*range(301), 1023, 1024, 1025]
     options = ("--model", model, "--block-size=1k")
     round_trip([TEXT[:length] for length in lengths], *options, env=with_variables(KKT_CHECKED="1"))
 
@@ -53,6 +56,17 @@ def test_every_target_writes_the_same_archive():
     data = text(50_000) + noise(5000) + bytes(5000)
     targets = ["host", "generic", *(["avx2"] if target.current().has_avx2 else [])]
     assert len({kkt(input=data, env=with_variables(KKT_CPU=name)) for name in targets}) == 1
+
+
+def test_frozen_archives_decode():
+    frozen = bytes.fromhex(
+        "8f4b540bdef06f06f4b7aa084ef988c4726162726163616461627261"
+        "8f4b54800011deb3d801fb071b79b81ee8a733e74ebbe2db30fbd09e9d8d9e9c9e9b9d9d8d9a421347f65528e8c458ca"
+        "e0c4e196aafb43314443b338f745ca3e7906c29bb95074a2fa1c20f478a2acc64ecab331323d081e0ff709268f4b5480"
+        "0019de3e7b003f37dd14e6786ca3c68c6de6e0fc942388c05701ebd818f2439d8d9e9c9e9b9e9c8d9ea41d5061ced841"
+        "2db37758c0efa5848ef6eb9377863ba82052e2b6ce4454"
+    )
+    assert kkt("-d", input=frozen) == b"abracadabra" * 121
 
 
 def test_an_unknown_target_is_one_line():

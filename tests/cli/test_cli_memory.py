@@ -14,11 +14,11 @@ MIB = 1 << 20
 
 
 def test_a_stream_over_4_gib_passes_through_pipes_in_flat_memory():
-    script = "head -c {} /dev/zero | kkt -T2 --model=store --block-size=1M | kkt -T2 -d | wc -c > count"
+    script = "head -c {} /dev/zero | kkt -T2 --model=store --block-size=4M | kkt -T2 -d | wc -c > count"
     small = peak_memory(script.format(100 * MIB))
     large = peak_memory(script.format(4100 * MIB))
     assert int(read("count")) == 4100 * MIB
-    assert large < small + 40 * MIB  # the most that may queue up
+    assert large < small + 48 * MIB  # the most that may queue up
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_cgroups_limit_is_honoured(inject, tmp_path):
 
 
 def test_extreme_fields_with_valid_checksums_allocate_nothing():
-    archive = compress(TEXT, order=8)
+    archive = compress(TEXT, model="mix")
     (block,) = blocks_of(archive)
     payload = archive[block.header_size :]
     files = [

@@ -1,0 +1,21 @@
+import re
+import subprocess
+from pathlib import Path
+
+from kkt_compress.cli.options import COMMAND
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
+
+
+def test_the_examples_print_what_they_show():
+    session = "".join(re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL))
+    examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
+    assert len(examples) == session.count("$ ") > 0
+    for command, shown in examples:
+        result = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
+        assert (result.stdout + result.stderr, result.returncode) == (shown, shown.startswith("kkt: "))
+
+
+def test_every_long_option_is_described():
+    options = {name for option in COMMAND.params for name in option.opts if name.startswith("--")}
+    assert options <= set(re.findall(r"--[a-z-]+", MANUAL))
