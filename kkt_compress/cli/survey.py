@@ -13,7 +13,7 @@ from .plan import Job, Refused
 
 # Resident bytes beside the blocks' own, measured on x86-64 Linux.
 INTERPRETER_MEMORY = 19 << 20
-KERNEL_MEMORY = 46 << 20  # LLVM's linker, which stored blocks do without
+KERNEL_MEMORY = 52 << 20  # LLVM and the loaded kernels, which stored blocks do without
 
 
 def process_memory(models: Iterable[str] | None) -> int:
