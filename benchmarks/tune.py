@@ -1,8 +1,8 @@
 """Choose the contexts and rates of each family's recipes from training files.
 
-Rewrites the families that the files contain in library.txt, or with --presets prints menus for presets.py. The
-encoder's own planner sorts the files into families. A greedy search then grows each family's recipe tier by
-tier, to lower the mean log of the samples' sizes plus a charge for the time that each feature takes.
+Rewrites the families that the files contain in library.txt, or with --presets prints menus for presets.py.
+The encoder's own planner sorts the files into families. A greedy search then grows each family's recipe tier
+by tier, to lower the mean log of the samples' sizes plus a charge for the time that each feature takes.
 """
 
 import functools
@@ -18,9 +18,9 @@ from kkt_compress.models.mix.recipe import ByteRecipe, Modelled, Plan, Raw
 from kkt_compress.models.mix.survey import Surveyor
 
 # Contexts and selectors at each tier.
-BYTE_TIERS = [(2, 0), (3, 0), (3, 1), (4, 1), (6, 1), (9, 2), (15, 3)]
-SAMPLE_TIERS = [(1, 0), (1, 0), (2, 0), (2, 0), (3, 0), (4, 1), (7, 2)]
-TIER_LEVELS = [next(level for level in levels.LEVELS.values() if level.tier == tier) for tier in range(7)]
+BYTE_TIERS = [(1, 0), (2, 0), (3, 0), (3, 1), (4, 1), (6, 1), (9, 2), (15, 3)]
+SAMPLE_TIERS = [(1, 0), (1, 0), (1, 0), (2, 0), (2, 0), (3, 0), (4, 1), (7, 2)]
+TIER_LEVELS = [next(level for level in levels.LEVELS.values() if level.tier == tier) for tier in range(8)]
 
 # What keeping a feature costs, in units of one context's time.
 FEATURE_COSTS = {Feature.WORDS: 0.15, Feature.SHAPE: 0.12, Feature.FOLLOWERS: 0.25, Feature.OUTLINE: 0.3}
@@ -42,7 +42,8 @@ COLUMNS = (
     "column column,c1 column,c1-2 column,c1-3 column,c4 column,c2 column,c4,c8 column,c1,c4-5 column,c3-4"
 )
 COLUMNS += " column,c1:1,c4 column,expected column,c1-4 column,c2-4 column,c1,c5 column,c4-5,c8 column,c1-6"
-ABOVE = "n,column n,nw,column n,c1 n,nw,c1 n,nn n,ne,nw,c1 n,ne:1,c1:1 n,nn,nne:1 n,nw,nww,c1-2 n,ne,nw,nn,nne,nnw"
+ABOVE = "n,column n,nw,column n,c1 n,nw,c1 n,nn n,ne,nw,c1 n,ne:1,c1:1 n,nn,nne:1 n,nw,nww,c1-2"
+ABOVE += " n,ne,nw,nn,nne,nnw"
 ABOVE += " nn,column n,ne,column n,expected n,ne:1,nn,nne:1 n,c1-3 n,nw,nn,nnw"
 FIELDS = (
     "h0,field h0-1,field h0,h2,field h0,h3,field h0-2,field h0-3,field h0,upper,field h0,h4 h0,h5 h0,h6 h0,h7"
@@ -61,6 +62,7 @@ SAMPLES = (
 )
 SAMPLES += " ew,en,spread:1 e1,e2,channel dw,dn,spread:1,fraction dw,dn,dne e1,energy,fraction,channel"
 SAMPLES += " ew,en,ene,e1 value,spread,channel dw,fraction,spread,channel e1,dw,dn size,spread,fraction"
+PIXELS = "n:1,c1:1 n,ne:1 n,ne:1,nw,c1 n,ne:1,nw,nn,nne:1 n:1,nn:1 n,nw,ne:1,nn"
 MENUS = {
     "prose": f"{GENERAL} {WORDS} {SHAPES} offset,c1 first,c1 offset,s1",
     "code": f"{GENERAL} {WORDS} {SHAPES} {OUTLINES}",
@@ -73,6 +75,7 @@ MENUS = {
     "arm64": f"{GENERAL} {SPARSE} {COLUMNS} column,c1,c4-5,c8 c4,c8,c12 c1-2,c5-6 column,c1-2,c5-6",
     "binary": f"{GENERAL} {SPARSE}",
     "records": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE}",
+    "rows": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE} {PIXELS}",
     "image": SAMPLES,
     "sound": SAMPLES,
 }
@@ -81,7 +84,8 @@ SELECTORS = (
 )
 SELECTORS += " channel,energy offset"
 HITS = "expected,length,misses expected,length,c1 expected,c1-2 expected,misses,c1-2 length,misses"
-HITS += " length,misses,column expected,length,misses,state expected,length,field,offset expected,length,misses,s1"
+HITS += " length,misses,column expected,length,misses,state expected,length,field,offset"
+HITS += " expected,length,misses,s1"
 
 
 def collect(paths, limit):

@@ -1,7 +1,7 @@
 """The default: the mixer, or the exact kKT model where that is shorter.
 
-kKT wins on sources that are made of bits and know nothing of bytes. Counting a whole block for it costs about as
-much as mixing it, so a sample is counted first.
+kKT wins on sources that are made of bits and know nothing of bytes. Counting a whole block for it costs about
+as much as mixing it, so a sample is counted first.
 """
 
 from ..native.buffers import Buffer

@@ -31,8 +31,12 @@ def _constant(like: Any, value: int) -> Any:
     return ir.Constant(like.type, [value] * like.type.count)
 
 
-def _shuffle(builder: Any, x: Any, y: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(x, y, ir.Constant(ir.VectorType(I32, len(order)), order))
+def _order(lanes: list[int]) -> Any:
+    return ir.Constant(ir.VectorType(I32, len(lanes)), lanes)
+
+
+def _shuffle(builder: Any, x: Any, y: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(x, y, _order(lanes))
 
 
 def _call(builder: Any, name: str, *args: Any) -> Any:
@@ -188,7 +192,7 @@ def interleave(_: Any, even: Any, odd: Any) -> Any:
     """The even lanes of `even` and the odd lanes of `odd`."""
     count = even.ctype.count
     order = [lane + count * (lane % 2) for lane in range(count)]
-    return even(even, even), lambda context, builder, signature, args: _shuffle(builder, *args, order)
+    return even(even, even), lambda context, builder, _, args: _shuffle(builder, args[0], args[1], order)
 
 
 @intrinsic
@@ -196,7 +200,7 @@ def sum_of_four(_: Any, x: Any) -> Any:
     """(x0 + x2) + (x1 + x3), on four float64 lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pairs = builder.fadd(*(_shuffle(builder, args[0], args[0], half) for half in ([0, 1], [2, 3])))
+        pairs = builder.fadd(*(builder.shuffle_vector(args[0], args[0], _order(h)) for h in ([0, 1], [2, 3])))
         return builder.fadd(*(builder.extract_element(pairs, I32(lane)) for lane in range(2)))
 
     return types.float64(x), emit
@@ -217,7 +221,7 @@ def total(_: Any, x: Any) -> Any:
 
 
 def converter(instruction: str, ctype: Any) -> Any:
-    """A function that makes the vector type `ctype` with an LLVM conversion, such as `bitcast` or `sitofp`."""
+    """A function that makes the vector type `ctype` by an LLVM conversion, such as `bitcast`."""
 
     @intrinsic
     def convert(_: Any, x: Any) -> Any:

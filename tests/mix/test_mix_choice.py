@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import random
 
@@ -12,7 +13,6 @@ from kkt_compress import compress, decompress
 from kkt_compress.models import mix
 from kkt_compress.models.base import Settings
 from kkt_compress.streams.jobs import list_blocks
-import io
 
 SIZE = 150_000
 

@@ -88,4 +88,5 @@ def _describe(plan: Plan, piece: Piece) -> str:
         words = [Transform(recipe.transform).name.lower().replace("_", "-") if recipe.transform else "bytes"]
         words += [f"stride {recipe.stride}"] if recipe.stride else []
         words += [f"fields by {chr(recipe.separator)!a}"] if recipe.separator != ord("\n") else []
-    return ", ".join([*words, f"{len(recipe.mixing.contexts)} contexts"])
+    count = len(recipe.mixing.contexts)
+    return ", ".join([*words, f"{count} context{'s' * (count > 1)}"])

@@ -1,6 +1,7 @@
 """State machines that reduce the bytes to their shape, for the SHAPE feature.
 
-A table maps a state and a byte to 16 bits: the next state, a flag at bit 7, and the byte to emit if it is set.
+A table maps a state and a byte to 16 bits: the next state, a flag at bit 7, and the byte to emit if it is
+set.
 """
 
 import functools
@@ -53,7 +54,7 @@ def _operands(immediate: int, displacement: int = 0) -> X86:
 
 
 def _x86_step(wide: bool, state: X86, byte: int) -> tuple[X86, int | None]:
-    """Prefixes, opcodes and ModRM bytes are emitted; operands are not. Rare forms fall back in step by chance."""
+    """Emit prefixes, opcodes and ModRM bytes, but no operand. After a rare form, chance restores the step."""
     part, immediate, displacement = state
     if part == "operands":
         return _operands(immediate - (not displacement), max(displacement - 1, 0)), None

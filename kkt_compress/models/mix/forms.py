@@ -99,7 +99,7 @@ def _binary_form(surveyor: Surveyor, start: int, stop: int) -> Form:
     near_score, near = _shortest_good([surveyor.best_lag(lag, lag) for lag in range(1, NEAR + 1)])
     fractions = (far // parts for parts in (8, 7, 6, 5, 4, 3, 2, 1) if far // parts > 2 * NEAR - 8)
     far_score, far = _shortest_good([surveyor.best_lag(lag - 12, lag + 12) for lag in fractions])
-    # A row or a long record stands out from the lags some steps to either side. A multiple of a short one does not.
+    # A row or a long record stands out from the lags some steps to either side. A mere multiple does not.
     aside = near * min(16, max(far // near // 4, 1))
     beside = min(surveyor.best_lag(lag, lag)[0] for lag in (far - aside, far + aside))
     row = far if far_score * 100 < beside * 88 else 0

@@ -21,6 +21,7 @@ MIN_TRIAL, MAX_TRIAL = 1 << 12, 1 << 17
 MAX_RIVALS = 2  # forms of larger groups that a group is also tried with
 COUNTED = 1 << 12  # bytes counted at each of a few places
 BORDER_STEPS = 32
+LONGEST_RECORD = 96  # a longer stride is more likely a row of a picture, and its columns mean little
 
 Stretch = tuple[int, int]
 Groups = dict[Form, list[Stretch]]
@@ -109,7 +110,7 @@ def _joined(stretches: list[Stretch]) -> list[Stretch]:
 def _candidates(form: Form) -> list[Form]:
     candidates = [STORE, BINARY] if form.family == "random" else [BINARY]
     if form.stride:
-        candidates.append(Form("records", form.stride))
+        candidates.append(Form("records" if form.stride <= LONGEST_RECORD else "rows", form.stride))
     if form.samples and form.samples.row:
         candidates.append(Form("image", samples=form.samples))
     if form.samples and (form.samples.width > 1 or not form.samples.row):

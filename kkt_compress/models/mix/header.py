@@ -1,6 +1,7 @@
 """A plan as a block's parameters, and the limits that a decoder holds it to."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ...errors import CorruptError, UnsupportedError
 from ..base import Parameters
@@ -158,7 +159,9 @@ def _read_recipe(reader: _Reader) -> Recipe:
         reader.number("bias rate", 0, 1023),
     )
     if kind == SAMPLE_RECIPE:
-        plain = {name: reader.number(name, *bounds) for name, bounds in SAMPLE_NUMBERS.items()}
+        plain: dict[str, Any] = {
+            name: reader.number(name, *bounds) for name, bounds in SAMPLE_NUMBERS.items()
+        }
         count = reader.number("window count", 1, MAX_WINDOWS)
         windows = tuple(reader.number("window", WINDOW, MAX_REACH) for _ in range(count))
         return SampleRecipe(mixing, windows=windows, **plain)

@@ -31,15 +31,15 @@ class Level(NamedTuple):
 
 
 LEVELS = {
-    1: Level(8 * MIB, 0, 22, 18, 128, 2, 2, 4, 128),
-    2: Level(8 * MIB, 0, 23, 20, 48, 3, 3, 3, 128),
-    3: Level(16 * MIB, 1, 23, 20, 48, 4, 3, 3, 128),
-    4: Level(16 * MIB, 2, 24, 20, 32, 5, 4, 2, 128),
-    5: Level(16 * MIB, 3, 24, 20, 32, 6, 4, 2, 128),
-    6: Level(16 * MIB, 3, 25, 22, 16, 8, 4, 2, 64),
-    7: Level(32 * MIB, 4, 26, 22, 8, 10, 6, 1, 64),
-    8: Level(32 * MIB, 5, 27, 22, 4, 12, 8, 1, 64),
-    9: Level(64 * MIB, 6, 29, 24, 1, 15, 8, 0, 32),
+    1: Level(8 * MIB, 0, 22, 18, 500, 2, 2, 4, 128),
+    2: Level(8 * MIB, 1, 23, 20, 256, 3, 3, 3, 128),
+    3: Level(16 * MIB, 2, 23, 20, 128, 4, 3, 3, 128),
+    4: Level(16 * MIB, 3, 24, 20, 64, 5, 4, 2, 128),
+    5: Level(16 * MIB, 4, 24, 20, 48, 6, 4, 2, 128),
+    6: Level(16 * MIB, 4, 25, 22, 32, 8, 4, 2, 64),
+    7: Level(32 * MIB, 5, 26, 22, 16, 10, 6, 1, 64),
+    8: Level(32 * MIB, 6, 27, 22, 4, 12, 8, 1, 64),
+    9: Level(64 * MIB, 7, 29, 24, 1, 15, 8, 0, 32),
 }
 
 CODE = {
@@ -134,7 +134,7 @@ def _sample_recipe(mixing: Mixing, samples: Samples, level: Level) -> SampleReci
 
 def _nearest_windows(channels: int, row: int, count: int) -> tuple[int, ...]:
     """Windows that tile this row and those above it, nearest first."""
-    scored = [((k * WINDOW + 2) ** 2, (k + 1) * WINDOW) for k in range(MAX_WINDOWS)]
+    scored = [((k * WINDOW + 2.0) ** 2, (k + 1) * WINDOW) for k in range(MAX_WINDOWS)]
     for up in range(1, 5) if row else ():
         for k in range(-3, 4):
             back = up * row + k * WINDOW + 2

@@ -37,7 +37,7 @@ def plan_for(data: Buffer, level: Level) -> Plan:
 
 
 def memory(size: int, level: Level) -> int:
-    """The most that planning and encoding allocate: the tables, a transformed copy, the payload, the recipes."""
+    """The most that encoding allocates: the tables, a transformed copy, the payload and the recipes."""
     contexts = max(len(levels.recipe_for(BINARY, level).mixing.contexts), level.preset_size)
     tables_size = min(128 * size * contexts, 1 << level.table_bits) + min(16 * size, 4 << level.index_bits)
     recipes = min(grouping.MAX_GROUPS, 2 + size // grouping.MIN_FORM)
@@ -45,7 +45,7 @@ def memory(size: int, level: Level) -> int:
 
 
 def cut(start: int, stop: int, form: Form, recipe: int) -> list[tuple[int, Piece]]:
-    """A stretch as pieces, with their starts. The block's first byte, and bytes outside whole samples, are raw."""
+    """A stretch as pieces and their starts. The block's first byte is raw, as is any part of a sample."""
     first, width = max(start, 1), 1
     if form.samples:
         width = form.samples.width * form.samples.channels

@@ -1,4 +1,4 @@
-"""A recipe says how a piece of a block is modelled. The decoder does what it says and knows nothing of levels."""
+"""A recipe says how a piece of a block is modelled. The decoder follows it, and knows nothing of levels."""
 
 import enum
 from typing import NamedTuple

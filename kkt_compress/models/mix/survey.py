@@ -81,7 +81,7 @@ def _smooth(kinds: bytearray) -> bytes:
     minor, major = sorted((Kind.X86, Kind.X86_64), key=kinds.count)
     if kinds.count(minor) * 8 < kinds.count(major):  # one program is seldom both
         kinds = kinds.replace(bytes([minor]), bytes([major]))
-    shares = {kind: kinds.count(kind) for kind in Kind if kind != Kind.BLANK}
+    shares: dict[int, int] = {kind: kinds.count(kind) for kind in Kind if kind != Kind.BLANK}
     commonest = max(shares, key=shares.__getitem__)
     needed = min(MIN_SHARE, sum(shares.values()) // 4 + 1, shares[commonest])
     runs = [(run[1][0], len(run[0])) for run in RUNS.finditer(kinds)]

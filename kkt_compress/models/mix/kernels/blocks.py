@@ -34,7 +34,7 @@ def _prepare(job: Record, mixer: Record) -> None:
             mixer.hints[index].trust = all_nodes(
                 MATCH_TRUST * min(confidence, 1) + TRUST_PER_CONFIDENCE * confidence + trust
             )
-    # The first nibble has none before it to learn from. The rates are still zero, so this one teaches nothing.
+    # The first nibble has none before it to learn from. The rates are still zero, so this teaches nothing.
     mixer.hint, mixer.path = mixer.hints[0], job.constants.paths[0]
     for i in range(len(mixer.inputs)):
         source = mixer.inputs[i]

@@ -76,7 +76,7 @@ def _solve(model: Record, channel: Record, count: int) -> None:
 
 @inline
 def train(model: Record, channel: Record, target: float, importance: float) -> None:
-    """Add the last forecast's taps and what came of it. Solve often at first, then at the recipe's interval."""
+    """Add the last forecast's taps and outcome. Solve often at first, then at the recipe's interval."""
     count = model.window_count * WINDOW
     for i in range(count):
         _add_row(channel, i * MAX_TAPS, model, i + 1, model.taps[i] * importance)

@@ -1,4 +1,4 @@
-"""How alike bytes are at a given distance, measured at a few places: the clue to records, rows and samples."""
+"""How alike bytes are at a given distance, at a few places: the clue to records, rows and samples."""
 
 import ctypes
 
@@ -12,7 +12,7 @@ from ..findings import PROBE
 Bytes, Words = vector(ctypes.c_int8, PROBE), vector(ctypes.c_uint16, PROBE // 2)
 read_probe, as_words, all_words = reader(Bytes), lanes.converter("bitcast", Words), lanes.filler(Words)
 
-# Bytes that differ cost a little at once, which finds records, and more with the difference, which finds rows.
+# Bytes that differ cost a little at once, to find records, and more with the difference, to find rows.
 COST_OF_DIFFERING, MAX_DIFFERENCE = 8, 32
 TRIES = 8  # for a place that is not blank
 

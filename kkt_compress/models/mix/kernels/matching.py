@@ -1,7 +1,8 @@
 """The match model: it expects the byte that followed the same bytes last time.
 
-The distance survives a miss, since an edit or a changed field is usually followed by more of the same. A table
-maps a hash of the last few bytes to where they last ended. It is read one byte late, once it is in the cache.
+The distance survives a miss, since an edit or a changed field is usually followed by more of the same. A
+table maps a hash of the last few bytes to where they last ended. It is read one byte late, once it is in the
+cache.
 """
 
 from ....native.jit import Record, inline

@@ -1,9 +1,9 @@
 """Coding one nibble from a mixture of KT context models, with all 15 nodes of its tree in one vector.
 
-A context owns a slot of sixteen 16-bit lanes in a hash table. Lane 0 is a check byte and a history byte: the last
-nibble seen, and how often in a row (to 7). The others are KT estimators: 12 bits of P(1) - 1/2 above a 4-bit
-count. `p += (bit - p) / (count + 2)` is the KT estimate; past 8 the count grows more and more rarely, and the
-rate stops falling at a limit, so the estimator forgets. All zeros is a slot that has seen nothing.
+A context owns a slot of sixteen 16-bit lanes in a hash table. Lane 0 is a check byte and a history byte: the
+last nibble seen, and how often in a row (to 7). The others are KT estimators: 12 bits of P(1) - 1/2 above a
+4-bit count. `p += (bit - p) / (count + 2)` is the KT estimate; past 8 the count grows more and more rarely,
+and the rate stops falling at a limit, so the estimator forgets. All zeros is a slot that has seen nothing.
 
 Scales: logits are log2-odds times 2^11, weights have 14 fraction bits, so their sum has 10. Errors have 15.
 Updates smaller than one unit are dithered, not lost.

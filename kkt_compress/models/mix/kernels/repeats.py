@@ -43,11 +43,12 @@ def _earlier_anchor(survey: Record, position: int) -> int:
 
 @inline
 def _period(data: View, position: int) -> int:
+    """The shortest distance at which the key's first and last words both recur, or 0."""
+    ahead = position + KEY_BYTES - 8
     for distance in range(1, min(MAX_PERIOD, position) + 1):
-        ahead = position + KEY_BYTES - 8
-        if read_u64(data, position) == read_u64(data, position - distance):
-            if read_u64(data, ahead) == read_u64(data, ahead - distance):
-                return distance
+        first = read_u64(data, position) ^ read_u64(data, position - distance)
+        if first | (read_u64(data, ahead) ^ read_u64(data, ahead - distance)) == 0:
+            return distance
     return 0
 
 

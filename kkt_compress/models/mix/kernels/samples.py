@@ -10,7 +10,7 @@ from typing import Any
 from ....coder import HALF, steps
 from ....native.jit import Record, View, entry, inline
 from ....native.records import local_copy
-from ....native.scalars import bit_length, choose
+from ....native.scalars import bit_length, choose, divide
 from ..features import SampleFeature, shift_of
 from ..state import WINDOW, Job
 from . import forecast
@@ -104,7 +104,7 @@ def code_samples(decoding: bool, lone: bool) -> Any:
             expected = quarters >> 2
             spread = (spreads[west] + spreads[north_east]) >> 1
             shift = bit_length(spread * STEP_SHARE >> (SPREAD_BITS + 6))
-            energy = (abs(errors[west]) + abs(errors[north]) << SPREAD_BITS + 1) // (spread + 8)
+            energy = divide(abs(errors[west]) + abs(errors[north]) << SPREAD_BITS + 1, spread + 8)
             features[FORECAST] = (
                 model.channel
                 | choose(shift == 0, quarters & 3, 0) << FRACTION
