@@ -74,6 +74,7 @@ MENUS = {
     "x86-64": f"{GENERAL} {SPARSE} {X86}",
     "arm64": f"{GENERAL} {SPARSE} {COLUMNS} column,c1,c4-5,c8 c4,c8,c12 c1-2,c5-6 column,c1-2,c5-6",
     "binary": f"{GENERAL} {SPARSE}",
+    "strings": f"{GENERAL} {SPARSE} {SHAPES}",
     "records": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE}",
     "rows": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE} {PIXELS}",
     "image": SAMPLES,
@@ -120,7 +121,9 @@ class Search:
         fields |= {"s1", "s1-2"} if "s1-3" in fields else set()
         self.selectors = [selector for selector in SELECTORS.split() if set(selector.split(",")) <= fields]
         self.hits = [hit for hit in HITS.split() if set(hit.split(",")) <= fields | {"expected"}]
-        self.codes = [planner.symbol_code([data.count(b) for b in range(256)]) for _, data in samples]
+        self.codes = [
+            planner.symbol_code([data.count(b) for b in range(256)], levels.LEVELS[6]) for _, data in samples
+        ]
         self.spell_code = spell_code
         self.gains = {}  # of each context when it was last tried; they mostly shrink as a recipe grows
         self.score = functools.cache(self._score)
@@ -139,7 +142,7 @@ class Search:
         used = set().union(*map(reads, (*tuning.contexts, *tuning.selectors, tuning.hit_context))) - {SLOTS}
         cost = sum(FEATURE_COSTS.get(feature, 0) for feature in used) if self.is_bytes else 0.1 * len(used)
         cost += LINES_COST * (not self.samples[0][0].stride and any(feature in used for feature in LINES))
-        return total / weights + cost * 0.25 / (len(tuning.contexts) + 0.5) ** 2
+        return total / weights + cost * 0.4 / len(tuning.contexts) ** 2.3
 
     def best(self, level, tunings):
         return min(tunings, key=lambda tuning: self.score(tuning, level))

@@ -8,12 +8,11 @@ from .findings import MAX_PLACES, Kind
 from .state import MAX_CHANNELS
 from .survey import Region, Surveyor
 
-CELL = 1 << 16  # bytes that are given one form, or more in a long region
-MAX_CELL = 1 << 18
+MAX_LAG = 1 << 15
 MIN_CELL = 2048
 NEAR = 32  # the longest lag that can be the step from one pixel or frame to the next
 RECENT_BYTES = 8  # which every recipe can read, so that a record this short needs no stride of its own
-QUICK_PLACES = 12
+QUICK_PLACES = 10
 MAX_SAMPLE_COST = 2000  # 7.8 bits a byte, where noise costs 8.4
 TEXT_SAMPLE = 4096
 SEPARATORS = b",\t;|"
@@ -50,11 +49,12 @@ PLAIN_FORMS = {
 BINARY, TEXT, STORE = Form("binary"), Form("text"), Form("raw")
 
 
-def forms_of(surveyor: Surveyor, region: Region) -> list[tuple[int, int, Form]]:
+def forms_of(surveyor: Surveyor, region: Region, cell: int) -> list[tuple[int, int, Form]]:
+    """The region in cells of at least `cell` bytes, with the form of each."""
     start, stop, kind = region
     if kind in PLAIN_FORMS:
         return [(start, stop, PLAIN_FORMS[kind])]
-    cells = max((stop - start) // min(max(CELL, (stop - start) // 16), MAX_CELL), 1)
+    cells = max((stop - start) // min(max(cell, (stop - start) // 16), 4 * cell), 1)
     edges = list(itertools.pairwise(start + (stop - start) * k // cells for k in range(cells + 1)))
     forms = [(_text_form if kind == Kind.TEXT else _binary_form)(surveyor, *edge) for edge in edges]
     return [(*edge, form) for edge, form in zip(edges, _smooth(forms), strict=True)]
@@ -76,6 +76,11 @@ def is_prose(counts: list[int]) -> bool:
     return sum(counts[byte] for byte in CODE_BYTES) * 20 < sum(counts)
 
 
+def is_strings(counts: list[int]) -> bool:
+    """Whether binary data is mostly text, as databases are, rather than numbers and addresses."""
+    return sum(counts[32:127]) * 2 > sum(counts)
+
+
 def _text_form(surveyor: Surveyor, start: int, stop: int) -> Form:
     """A table if most lines have the same number of some separator."""
     middle = max(start, (start + stop - TEXT_SAMPLE) // 2)
@@ -91,7 +96,7 @@ def _text_form(surveyor: Surveyor, start: int, stop: int) -> Form:
 def _binary_form(surveyor: Surveyor, start: int, stop: int) -> Form:
     if stop - start < MIN_CELL:
         return BINARY
-    reach = (stop - start) // 8
+    reach = min((stop - start) // 8, MAX_LAG)
     first_place = start + reach + NEAR * 17
     surveyor.pick_places(first_place, stop, QUICK_PLACES)
     far = surveyor.best_lag(2 * NEAR, reach)[1]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...native.buffers import allocate
 from . import levels
 from .findings import CHUNK, Repeat
-from .forms import BINARY, MAX_CELL, STORE, TEXT, Form, forms_of, is_prose
+from .forms import BINARY, STORE, TEXT, Form, forms_of, is_prose, is_strings
 from .levels import Level
 from .machine import Machine
 from .recipe import Modelled, Plan
@@ -20,7 +20,7 @@ TRIAL_SHARE = 48  # a trial takes one byte in this many
 MIN_TRIAL, MAX_TRIAL = 1 << 12, 1 << 17
 MAX_RIVALS = 2  # forms of larger groups that a group is also tried with
 COUNTED = 1 << 12  # bytes counted at each of a few places
-BORDER_STEPS = 32
+BORDER_REACH, BORDER_STEPS = 1 << 18, 32
 LONGEST_RECORD = 96  # a longer stride is more likely a row of a picture, and its columns mean little
 
 Stretch = tuple[int, int]
@@ -30,7 +30,7 @@ Groups = dict[Form, list[Stretch]]
 def groups_of(surveyor: Surveyor, level: Level) -> tuple[list[Repeat], Groups]:
     """The copies, and the stretches between them, in order, that each recipe will code."""
     repeats, regions = surveyor.survey()
-    formed = [item for region in regions for item in forms_of(surveyor, region)]
+    formed = [item for region in regions for item in forms_of(surveyor, region, level.cell)]
     groups = _settle(surveyor, _gather(_without(formed, repeats)), levels.for_trials(level))
     return repeats, _move_borders(surveyor, groups)
 
@@ -94,6 +94,8 @@ def _settle(surveyor: Surveyor, groups: Groups, level: Level) -> Groups:
             rivals = [other for other in settled if other.stride or other.samples][:MAX_RIVALS]
             form = _by_trial(surveyor.data, _candidates(form), rivals, _joined(stretches), level)
         settled.setdefault(form, []).extend(stretches)
+    if BINARY in settled and is_strings(count_bytes(surveyor, settled[BINARY])):
+        settled[Form("strings")] = settled.pop(BINARY)
     return {form: _joined(stretches) for form, stretches in settled.items()}
 
 
@@ -125,13 +127,15 @@ def _by_trial(
 ) -> Form:
     """The best form for a sample. A rival's model will have learned more than its trial shows."""
     stride = max(form.stride for form in candidates + rivals)
-    wanted = min(max(length_of(stretches) // TRIAL_SHARE, MIN_TRIAL, 8 * stride), MAX_TRIAL)
+    wanted = min(max(length_of(stretches) // TRIAL_SHARE, MIN_TRIAL, 16 * stride), MAX_TRIAL)
     start, stop = max(stretches, key=lambda stretch: stretch[1] - stretch[0])
     length = min(wanted, stop - start) // 24 * 24
     if length == 0:
         return BINARY
     start = (start + stop - length) // 2
-    handicaps = dict.fromkeys(candidates, 100) | dict.fromkeys(rivals, 100 if STORE in candidates else 94)
+    handicaps = {form: 94 if form.stride else 100 for form in candidates} | dict.fromkeys(
+        rivals, 100 if STORE in candidates else 90
+    )
     return min(handicaps, key=lambda form: _trial(data, start, length, form, level) * handicaps[form])
 
 
@@ -156,7 +160,7 @@ def _move_borders(surveyor: Surveyor, groups: Groups) -> Groups:
     ordered = sorted((*stretch, form) for form, stretches in groups.items() for stretch in stretches)
     moved = {}
     for (start, border, before), (other_start, stop, after) in itertools.pairwise(ordered):
-        reach = min((border - start) // 2, (stop - border) // 2, MAX_CELL)
+        reach = min((border - start) // 2, (stop - border) // 2, BORDER_REACH)
         if border == other_start and before.samples and after.samples and reach >= 4 * CHUNK:
             lags = [
                 (s.width * s.channels, s.width * (s.row or s.channels))

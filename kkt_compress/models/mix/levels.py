@@ -14,32 +14,34 @@ from .header import MIN_INDEX_BITS, MIN_TABLE_BITS
 from .recipe import Automaton, ByteRecipe, Mixing, Modelled, Piece, Recipe, SampleRecipe, Transform
 from .state import MAX_WINDOWS, SLOT_BYTES, WINDOW
 
-MIB = 1 << 20
+KIB, MIB = 1 << 10, 1 << 20
 LIBRARY = os.path.join(os.path.dirname(__file__), "library.txt")
 
 
 class Level(NamedTuple):
     block_size: int
-    tier: int
-    table_bits: int
+    tier: int  # of the library
+    table_bits: int  # tables that outgrow the processor's cache cost more time than another context
     index_bits: int
     sure: int  # see ByteRecipe
     preset_size: int
-    windows: int  # of a sample's forecast
+    windows: int  # this and the next two: see SampleRecipe
     train_bits: int
     solve_interval: int
+    cell: int = 64 * KIB  # bytes that are given one form
+    code_share: int = 85  # a symbol code costs a little size, so it must cut the nibbles to this percentage
 
 
 LEVELS = {
-    1: Level(8 * MIB, 0, 22, 18, 500, 2, 2, 4, 128),
-    2: Level(8 * MIB, 1, 23, 20, 256, 3, 3, 3, 128),
-    3: Level(16 * MIB, 2, 23, 20, 128, 4, 3, 3, 128),
-    4: Level(16 * MIB, 3, 24, 20, 64, 5, 4, 2, 128),
-    5: Level(16 * MIB, 4, 24, 20, 48, 6, 4, 2, 128),
-    6: Level(16 * MIB, 4, 25, 22, 32, 8, 4, 2, 64),
-    7: Level(32 * MIB, 5, 26, 22, 16, 10, 6, 1, 64),
-    8: Level(32 * MIB, 6, 27, 22, 4, 12, 8, 1, 64),
-    9: Level(64 * MIB, 7, 29, 24, 1, 15, 8, 0, 32),
+    1: Level(8 * MIB, 0, 21, 17, 600, 2, 2, 4, 256, cell=256 * KIB),
+    2: Level(8 * MIB, 1, 22, 18, 400, 3, 3, 3, 128, cell=128 * KIB),
+    3: Level(16 * MIB, 2, 23, 19, 200, 4, 3, 3, 128, cell=128 * KIB),
+    4: Level(16 * MIB, 3, 23, 20, 128, 5, 4, 3, 128),
+    5: Level(16 * MIB, 4, 23, 20, 96, 6, 4, 2, 128),
+    6: Level(16 * MIB, 4, 24, 20, 40, 8, 4, 2, 64),
+    7: Level(32 * MIB, 5, 26, 22, 16, 10, 6, 1, 64, code_share=75),
+    8: Level(32 * MIB, 6, 27, 22, 4, 12, 8, 1, 64, code_share=70),
+    9: Level(64 * MIB, 7, 29, 24, 1, 15, 8, 0, 32, code_share=64),
 }
 
 CODE = {

@@ -10,7 +10,7 @@ from ...native.kernel import Kernel
 from . import automata, tables
 from .features import Feature, forgetting_of, terms_of
 from .recipe import ByteRecipe, Mixing, Plan, Recipe, SampleRecipe
-from .state import WINDOW, ByteModel, Context, Edge, Job, Mixer, SampleModel
+from .state import MISS_CLASSES, WINDOW, ByteModel, Context, Edge, Job, Mixer, SampleModel
 
 KERNELS = f"{__package__}.kernels"
 EDGE = Kernel(f"{KERNELS}.blocks", "edge")
@@ -88,8 +88,8 @@ class Machine:
         self._fill(job.table, (1 << plan.table_bits) + CACHE_LINE)
         job.key_shift = 64 - 8 - (plan.table_bits - 6)
         self._fill(job.match.positions, 1 << plan.index_bits)
-        job.match.index_bits, job.match.distance = plan.index_bits, 1
-        job.match.position_mask = (1 << len(data).bit_length()) - 1
+        job.match.index_shift, job.match.distance = 64 - plan.index_bits, 1
+        job.match.check_mask = (1 << 32) - (1 << len(data).bit_length())
         self._models = [self._build(recipe, number, len(data)) for number, recipe in enumerate(plan.recipes)]
         EDGE(job, Edge.START_DECODING if decoding else Edge.START_ENCODING)
 
@@ -108,7 +108,7 @@ class Machine:
     def follow_copy(self, distance: int) -> None:
         """Let the match model go on from where a copy ended."""
         match = self._job.match
-        match.distance, match.length, match.misses = distance, LENGTH_AFTER_COPY, 0
+        match.distance, match.state = distance, LENGTH_AFTER_COPY * MISS_CLASSES
 
     @property
     def written(self) -> int:
@@ -165,9 +165,9 @@ def _set_bytes(model: ByteModel, recipe: ByteRecipe, size: int) -> None:
     ctypes.memmove(model.codes, codes, len(codes))
     ctypes.memmove(model.tree, tree, len(tree))
     _set_context(model.hit_context, recipe.hit_context, 0)
-    model.hit_bits, model.sure = _hit_bits(size), (1024 - recipe.sure) << 22
+    model.hit_shift, model.sure = 64 - _hit_bits(size), (512 - recipe.sure) << 22
     model.stride, model.lines.separator = recipe.stride, recipe.separator
-    # The index is read a byte late, so it hashes one byte fewer than must agree.
+    # A candidate is compared a byte late, so the index hashes one byte fewer than must agree.
     model.match_masks[1], model.match_masks[0] = divmod(256 ** (recipe.match_length - 1) - 1, 1 << 64)
     model.match_length = recipe.match_length
     if model.used >> Feature.SHAPE & 1:

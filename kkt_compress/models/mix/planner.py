@@ -61,13 +61,13 @@ def cut(start: int, stop: int, form: Form, recipe: int) -> list[tuple[int, Piece
     return [(position, piece) for position, piece in pieces if piece.length]
 
 
-def symbol_code(counts: list[int]) -> tuple[bytes, bytes]:
+def symbol_code(counts: list[int], level: Level) -> tuple[bytes, bytes]:
     """The bytes that get one nibble and two, for the fewest nibbles in all."""
     ranked = bytes(sorted(range(256), key=lambda byte: -counts[byte]))
     beyond = [*itertools.accumulate((counts[byte] for byte in reversed(ranked)), initial=0)][::-1]
     extra, short = min((beyond[n] + beyond[n + tables.max_medium(n)], n) for n in range(16))
-    if extra * 10 > beyond[0] * 9:
-        return b"", b""  # not worth spelling out
+    if (beyond[0] + extra) * 100 > 2 * beyond[0] * level.code_share:
+        return b"", b""
     seen = 256 - counts.count(0)
     medium = ranked[short : min(short + tables.max_medium(short), seen)]
     return bytes(sorted(ranked[:short])), bytes(sorted(medium))
@@ -75,10 +75,11 @@ def symbol_code(counts: list[int]) -> tuple[bytes, bytes]:
 
 def _recipe(surveyor: Surveyor, form: Form, stretches: list[Stretch], level: Level) -> Recipe:
     size = grouping.length_of(stretches)
-    if size <= MAX_PRESET and form.family in presets.FAMILIES:
-        return presets.recipe(Preset(presets.FAMILIES.index(form.family), level.preset_size))
+    family = BINARY.family if form.family == "strings" else form.family
+    if size <= MAX_PRESET and family in presets.FAMILIES:
+        return presets.recipe(Preset(presets.FAMILIES.index(family), level.preset_size))
     recipe = levels.recipe_for(form, level)
     if isinstance(recipe, ByteRecipe) and size > MAX_PRESET:
-        short, medium = symbol_code(grouping.count_bytes(surveyor, stretches))
+        short, medium = symbol_code(grouping.count_bytes(surveyor, stretches), level)
         return recipe._replace(short=short, medium=medium)
     return recipe

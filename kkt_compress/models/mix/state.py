@@ -1,7 +1,18 @@
 """The memory that the mixer's kernels work in."""
 
 import enum
-from ctypes import POINTER, Structure, c_double, c_int16, c_int64, c_uint8, c_uint16, c_uint32, c_uint64
+from ctypes import (
+    POINTER,
+    Structure,
+    c_double,
+    c_int16,
+    c_int32,
+    c_int64,
+    c_uint8,
+    c_uint16,
+    c_uint32,
+    c_uint64,
+)
 
 from ...coder import Coder
 from ...native.buffers import span, vector
@@ -26,6 +37,9 @@ EMPTY_SLOT, SPARE_SLOT = (
 SLOT_STATES = 128  # a run from 0 to 7, by a count from 0 to 15
 
 # A hint is a class of the match's length (0 to 14), a class of its recent misses (0 to 3), and a confidence.
+MAX_MATCH = 255
+MISS_CLASSES = 4
+HIT_COUNTS = 1024
 CONFIDENCES = 12
 HINTS = 64 * CONFIDENCES
 RULED_OUT = HINTS - 1  # the flag said that the expected byte is wrong
@@ -99,6 +113,20 @@ class Dither(Structure):
     _fields_ = (("rounding", Nodes), ("count_limit", Nodes))
 
 
+class Standing(Structure):
+    """A match's state: its length since the last miss, times MISS_CLASSES, plus its recent misses."""
+
+    _fields_ = (
+        ("next", c_uint16 * 2),  # after a miss, and after a hit
+        ("feature", c_uint16),  # its share of the MATCH word
+        ("hint", c_uint16),
+    )
+
+
+class HitRate(Structure):
+    _fields_ = (("reciprocal", c_uint16), ("increment", c_uint16))  # 2^16 / (count + 2); 0 at the last count
+
+
 class Constants(Structure):
     """Tables that are the same for every block."""
 
@@ -108,10 +136,9 @@ class Constants(Structure):
         ("knots", WordTable),  # of the logistic function, at whole log-odds
         ("rises", WordTable),
         ("dithers", Dither * (1 << DITHER_BITS)),
-        ("length_class", c_uint8 * 256),
-        ("miss_class", c_uint8 * 256),
+        ("standings", Standing * (MISS_CLASSES * (MAX_MATCH + 1))),
         ("letters", c_uint8 * 256),  # folded to lower case; 0 for a byte that is not part of a word
-        ("reciprocals", c_uint16 * 1024),
+        ("hit_rates", HitRate * HIT_COUNTS),
     )
 
 
@@ -177,8 +204,8 @@ class ByteModel(Structure):
         ("match_length", c_int64),
         ("sure", c_int64),  # the probability of a hit from which one flag codes the byte
         ("hit_context", Context),
-        ("hits", span(c_uint32)),  # KT estimators of the chance that the expected byte is right
-        ("hit_bits", c_int64),
+        ("hits", span(c_int32)),  # KT estimators of the chance that the expected byte is right
+        ("hit_shift", c_int64),
         ("automaton", span(c_uint16)),
         ("followers", span(c_uint32)),
         ("lines", Lines),
@@ -228,12 +255,12 @@ class Match(Structure):
 
     _fields_ = (
         ("distance", c_int64),  # back to the expected byte; from 1 to the position
-        ("length", c_int64),  # bytes that were right since the last miss
-        ("misses", c_int64),  # a bit for each of the last 8 bytes
-        ("bucket", c_int64),  # where the bytes before the last one hash to
+        ("state", c_int64),  # see Standing
+        ("bucket", c_int64),
         ("check", c_int64),
-        ("index_bits", c_int64),
-        ("position_mask", c_int64),  # an entry's other bits hold a check
+        ("candidate", c_int64),  # a distance, or 0
+        ("index_shift", c_int64),
+        ("check_mask", c_int64),  # the bits of an entry that no position needs
         ("positions", span(c_uint32)),
     )
 

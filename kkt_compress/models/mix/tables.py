@@ -1,9 +1,20 @@
 """The mixer's constant tables, built with integers alone."""
 
+import bisect
 import functools
 import itertools
 
-from .state import DITHER_BITS, MAX_NODES, ByteModel, Constants
+from .features import shift_of
+from .state import (
+    CONFIDENCES,
+    DITHER_BITS,
+    HIT_COUNTS,
+    MAX_MATCH,
+    MAX_NODES,
+    MISS_CLASSES,
+    ByteModel,
+    Constants,
+)
 
 # 256 / (count + 2), the KT rate, while every bit is counted. Past 8, for the count that a value stands for.
 RATES = (128, 85, 64, 51, 43, 37, 32, 28, 26, 22, 18, 12, 8, 5, 2, 1)
@@ -11,6 +22,8 @@ RATE_FLOORS = (1, 2, 5, 8, 12, 18, 28, 51)  # by a context's forgetting
 SURE_COUNT = 9  # counts below this always grow; each further one is half as likely to
 
 LENGTH_STEPS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 28, 48, 96, 255)
+FORGIVEN = 8  # a match this long has no recent misses
+LENGTH, MISSES = shift_of("length"), shift_of("misses")
 
 
 @functools.cache
@@ -32,11 +45,16 @@ def constants() -> Constants:
     for number, dither in enumerate(tables.dithers):
         dither.rounding.lanes[:] = [number & 15] * 16
         dither.count_limit.lanes[:] = [SURE_COUNT + DITHER_BITS - number.bit_length()] * 16
-    for length in LENGTH_STEPS:
-        tables.length_class[length:] = [tables.length_class[length - 1] + 1] * (256 - length)
-    tables.miss_class[:] = [(0, 1, 2, 2, 3, 3, 3, 3, 3)[misses.bit_count()] for misses in range(256)]
+    for state, standing in enumerate(tables.standings):
+        length, misses = divmod(state, MISS_CLASSES)
+        after_hit = min(length + 1, MAX_MATCH) * MISS_CLASSES + (misses if length + 1 < FORGIVEN else 0)
+        standing.next[:] = min(misses + 1, MISS_CLASSES - 1), after_hit
+        length_class = bisect.bisect_right(LENGTH_STEPS, length)
+        standing.feature = length_class << LENGTH | misses << MISSES
+        standing.hint = (length_class * MISS_CLASSES + misses) * CONFIDENCES
     tables.letters[:] = [byte * (byte > 127 or chr(byte).isalpha()) for byte in bytes(range(256)).lower()]
-    tables.reciprocals[:] = [65536 // (count + 2) for count in range(1024)]
+    for count, rate in enumerate(tables.hit_rates):
+        rate.reciprocal, rate.increment = 65536 // (count + 2), count + 1 < HIT_COUNTS
     return tables
 
 

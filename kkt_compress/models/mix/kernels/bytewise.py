@@ -2,27 +2,27 @@
 
 from typing import Any
 
-from ....coder import steps
+from ....coder import HALF, steps
 from ....native.jit import Record, entry, inline
 from ....native.records import local_copy
 from ....native.scalars import choose, shift_right
-from ..features import shift_of
-from ..state import CONFIDENCES, DIVERGED, RULED_OUT, Job
+from ..state import DIVERGED, RULED_OUT, Job
 from . import matching, tracking
-from .nibbles import code_nibble, hash_of
-from .tracking import MATCH
-
-LENGTH, MISSES = shift_of("length"), shift_of("misses")
+from .nibbles import code_nibble, hash_of, prepare_nibble
+from .tracking import MATCH, OLDER, RECENT
 
 
 @inline
 def _code_symbol(
-    job: Record, coder: Record, decoding: bool, lone: bool, byte: int, expected: int, hint: int
+    job: Record, position: int, decoding: bool, lone: bool, byte: int, expected: int, hint: int
 ) -> int:
-    model = job.bytes
+    model, coder = job.bytes, job.coder
     nibbles, expected_nibbles = 0 if decoding else model.codes[byte], model.codes[expected]
     node = depth = 0
     while node >= 0:
+        prepare_nibble(job, lone, node)
+        if depth == 0:
+            matching.look_up(job, position)
         nibble = code_nibble(
             job, coder, decoding, lone, nibbles & 15, (node, depth), (expected_nibbles & 15, hint)
         )
@@ -36,35 +36,34 @@ def _code_symbol(
 
 def code_bytes(decoding: bool, lone: bool) -> Any:
     @entry(Job)
-    def run(job: Record, stop: int) -> int:
-        """Code the bytes from `job.position` to `stop`. The block's first byte is never modelled."""
-        coder, match = local_copy(job.coder), local_copy(job.match)
-        data, model, features, constants = job.data, job.bytes, job.mixer.features, job.constants
-        tracking.resume(job, job.position)
+    def run(shared: Record, stop: int) -> int:
+        """Code the bytes from `position` to `stop`. The block's first byte is never modelled."""
+        job = local_copy(shared)
+        coder, match, data, model, features = job.coder, job.match, job.data, job.bytes, job.mixer.features
+        recent, older = tracking.resume(job, job.position)
         for position in range(job.position, stop):
+            matching.locate(job, recent, older)
             byte = 0 if decoding else data[position]
-            expected = data[position - match.distance]
-            length, misses = constants.length_class[match.length], constants.miss_class[match.misses]
-            features[MATCH] = expected | length << LENGTH | misses << MISSES
-            index = shift_right(hash_of(model.hit_context, features), 64 - model.hit_bits)
+            expected, standing = data[position - match.distance], job.constants.standings[match.state]
+            features[RECENT], features[OLDER], features[MATCH] = recent, older, expected | standing.feature
+            index = shift_right(hash_of(model.hit_context, features), model.hit_shift)
             estimator = model.hits[index]
-            probability = matching.hit_probability(estimator)
-            sure = probability >= model.sure
-            if sure and steps.code(coder, decoding, choose(byte == expected, 1, 0), probability):
-                byte = expected
+            sure = estimator >= model.sure
+            if sure and steps.code(coder, decoding, choose(byte == expected, 1, 0), estimator + HALF):
+                byte, hit = expected, 1
+                matching.look_up(job, position)
             else:
-                hint = (
-                    RULED_OUT
-                    if sure
-                    else (length * 4 + misses) * CONFIDENCES + matching.confidence_of(probability)
-                )
-                byte = _code_symbol(job, coder, decoding, lone, byte, expected, hint)
+                hint = RULED_OUT if sure else standing.hint + matching.confidence_of(estimator)
+                byte = _code_symbol(job, position, decoding, lone, byte, expected, hint)
+                hit = choose(byte == expected, 1, 0)
             if decoding:
                 data[position] = byte
-            model.hits[index] = matching.count_hit(job, estimator, byte == expected)
-            tracking.track(job, position + 1, byte)
-            matching.follow(job, match, position + 1, byte == expected)
-        job.coder, job.match, job.position = coder, match, stop
+            model.hits[index] = matching.count_hit(job.constants, estimator, hit)
+            match.state = standing.next[hit]
+            recent, older = recent << 8 | byte, older << 8 | shift_right(recent, 56)
+            matching.compare(job, position + 1, recent, older)
+            tracking.track(job, position + 1, recent)
+        shared.coder, shared.match = coder, match
         return 0
 
     return run

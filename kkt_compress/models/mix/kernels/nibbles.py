@@ -16,7 +16,7 @@ from ....coder import PROBABILITY_BITS, steps
 from ....native import lanes
 from ....native.jit import Lanes, Record, View, inline
 from ....native.lanes import rounded_product, saturating_add, times_sign
-from ....native.records import prefetch, read_u16, read_u32, reader, writer
+from ....native.records import prefetch, read_u16, reader, writer
 from ....native.scalars import choose, count_ones, divide, shift_right, unlikely
 from ..features import SLOTS, shift_of
 from ..state import DITHER_BITS, EMPTY_SLOT, HINTS, SLOT_BYTES, SLOT_STATES, Nodes
@@ -99,9 +99,9 @@ def _step(
     coder: Record, decoding: bool, predicted: View, node: int, probability: int, bit: int
 ) -> tuple[int, int]:
     """Code the bit at a node. Return the child and its probability, which is read before the bit is known."""
-    children = read_u32(predicted, 2 * node)
+    if_zero, if_one = predicted[2 * node] << TO_CODER, predicted[2 * node + 1] << TO_CODER
     bit = steps.code(coder, decoding, bit, probability)
-    return 2 * node + bit, choose(bit != 0, children >> 16 << TO_CODER, (children & 0xFFFF) << TO_CODER)
+    return 2 * node + bit, choose(bit != 0, if_one, if_zero)
 
 
 @inline
@@ -153,6 +153,19 @@ def _learn(job: Record, mixer: Record, inputs: int, selectors: int) -> None:
 
 
 @inline
+def _size(mixer: Record, lone: bool) -> tuple[int, int]:
+    return (1, 0) if lone else (len(mixer.inputs), mixer.selector_count)
+
+
+@inline
+def prepare_nibble(job: Record, lone: bool, node: int) -> None:
+    """Ask for the slots at a node of a symbol's code, and learn from the last nibble while they come."""
+    inputs, selectors = _size(job.mixer, lone)
+    _locate(job, job.mixer, inputs, node)
+    _learn(job, job.mixer, inputs, selectors)
+
+
+@inline
 def code_nibble(
     job: Record,
     coder: Record,
@@ -162,15 +175,13 @@ def code_nibble(
     place: tuple[int, int],
     hint: tuple[int, int],
 ) -> int:
-    """Code a nibble at a `place` in a symbol's code: a node and its depth.
+    """Code the prepared nibble, whose `place` is a node and its depth.
 
     `hint` is the match model's expected nibble, and a number below HINTS for how far to trust it.
     """
     (node, depth), (expected, trust) = place, hint
     mixer, constants = job.mixer, job.constants
-    inputs, selectors = (1, 0) if lone else (len(mixer.inputs), mixer.selector_count)
-    _locate(job, mixer, inputs, node)
-    _learn(job, mixer, inputs, selectors)
+    inputs, selectors = _size(mixer, lone)
     mixer.hint, mixer.hint_signs = mixer.hints[depth * HINTS + trust], constants.signs[expected]
     write_nodes(mixer.predicted, 0, _predict(job, mixer, inputs, selectors, depth, node))
     nibble = _walk(coder, decoding, mixer.predicted, nibble)

@@ -14,7 +14,7 @@ from ....native.scalars import bit_length, choose, divide
 from ..features import SampleFeature, shift_of
 from ..state import WINDOW, Job
 from . import forecast
-from .nibbles import code_nibble
+from .nibbles import code_nibble, prepare_nibble
 
 FORECAST, ERRORS, NEIGHBOURS = map(int, SampleFeature)
 FRACTION, SPREAD, SIZE, VALUE, ENERGY = map(shift_of, ("fraction", "spread", "size", "value", "energy"))
@@ -74,6 +74,7 @@ def _code_residual(job: Record, coder: Record, decoding: bool, lone: bool, resid
     beyond = (magnitude >> shift) - ESCAPE_START + 1  # from 1, for an escape
     nibble, head, exponent, depth = _nibble_of(residual, shift), 0, 0, 0
     while True:
+        prepare_nibble(job, lone, depth)
         nibble = code_nibble(job, coder, decoding, lone, nibble, (depth, depth), (0, 0))
         head, exponent = (head, exponent + nibble) if depth else (nibble, 0)
         if depth == 2 or (nibble != LONGER if depth else head >> 1 != ESCAPE):
@@ -89,9 +90,10 @@ def _code_residual(job: Record, coder: Record, decoding: bool, lone: bool, resid
 
 def code_samples(decoding: bool, lone: bool) -> Any:
     @entry(Job)
-    def run(job: Record, stop: int) -> int:
+    def run(shared: Record, stop: int) -> int:
         """Code the whole samples from `job.position` to `stop`."""
-        coder, data, model, features = local_copy(job.coder), job.data, job.samples, job.mixer.features
+        job = local_copy(shared)
+        coder, data, model, features = job.coder, job.data, job.samples, job.mixer.features
         values, spreads, errors = model.values, model.spreads, model.errors
         ring, channels, top = len(errors) - 1, len(model.channels), (1 << 8 * model.width) - 1
         for position in range(job.position, stop, model.width):
@@ -144,7 +146,7 @@ def code_samples(decoding: bool, lone: bool) -> Any:
             model.channel = choose(
                 (model.column == 0) | (model.channel + 1 == channels), 0, model.channel + 1
             )
-        job.coder, job.position = coder, stop
+        shared.coder = coder
         return 0
 
     return run

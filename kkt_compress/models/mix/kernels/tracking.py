@@ -29,12 +29,6 @@ def bytes_before(data: View, end: int) -> int:
 
 
 @inline
-def _push(features: View, byte: int) -> None:
-    features[OLDER] = features[OLDER] << 8 | shift_right(features[RECENT], 56)
-    features[RECENT] = features[RECENT] << 8 | byte
-
-
-@inline
 def _extend(hashed: int, byte: int, bits: int) -> int:
     """A short hash with one more byte. Never 0, which stands for nothing yet."""
     return shift_right((hashed * 256 + byte + 1) * HASH_A, 64 - bits) | 1
@@ -58,8 +52,8 @@ def _track_shape(features: View, automaton: View, byte: int) -> None:
 
 
 @inline
-def _track_followers(features: View, followers: View, byte: int) -> None:
-    recent = features[RECENT]
+def _track_followers(features: View, followers: View, recent: int) -> None:
+    byte = recent & 255
     after_one, after_two = recent >> 8 & 255, 256 + (recent >> 8 & 0xFFFF)
     followers[after_one] = followers[after_one] << 8 | byte
     followers[after_two] = followers[after_two] << 8 | byte
@@ -121,22 +115,23 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
 
 
 @inline
-def resume(job: Record, position: int) -> None:
-    """Catch up with bytes that this recipe did not see."""
+def resume(job: Record, position: int) -> tuple[int, int]:
+    """Catch up with bytes that this recipe did not see. Return the RECENT and OLDER words."""
     features, stride = job.mixer.features, job.bytes.stride
-    for earlier in range(position - 16, position):
-        _push(features, job.data[earlier] if earlier >= 0 else 0)
     if stride:
         features[COLUMN] = (position - 1) % stride
         _track_records(features, job.data, position, stride)
+    recent = older = 0
+    for earlier in range(max(position - 16, 0), position):
+        recent, older = recent << 8 | job.data[earlier], older << 8 | shift_right(recent, 56)
+    return recent, older
 
 
 @inline
-def track(job: Record, position: int, byte: int) -> None:
-    """Take in `byte`, which is the one before `position`."""
-    model, features = job.bytes, job.mixer.features
+def track(job: Record, position: int, recent: int) -> None:
+    """Take in the byte before `position`, which is the lowest of `recent`."""
+    model, features, byte = job.bytes, job.mixer.features, recent & 255
     used = model.used
-    _push(features, byte)
     if used & (1 << WORDS | 1 << OUTLINE):
         _track_words(features, job.constants.letters[byte])
     if used >> SHAPE == 0:
@@ -144,7 +139,7 @@ def track(job: Record, position: int, byte: int) -> None:
     if used & 1 << SHAPE:
         _track_shape(features, model.automaton, byte)
     if used & 1 << FOLLOWERS:
-        _track_followers(features, model.followers, byte)
+        _track_followers(features, model.followers, recent)
     if model.stride:
         if used & USES_RECORDS:
             _track_records(features, job.data, position, model.stride)
