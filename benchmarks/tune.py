@@ -24,7 +24,7 @@ TIER_LEVELS = [next(level for level in levels.LEVELS.values() if level.tier == t
 
 # What keeping a feature costs, in units of one context's time.
 FEATURE_COSTS = {Feature.WORDS: 0.15, Feature.SHAPE: 0.12, Feature.FOLLOWERS: 0.25, Feature.OUTLINE: 0.3}
-LINES = (Feature.LINE, Feature.FIELDS, Feature.OLDER_FIELDS, Feature.OUTLINE, Feature.ABOVE)
+LINES = (Feature.LINE, Feature.FIELDS, Feature.OLDER_FIELDS, Feature.ABOVE)
 LINES_COST = 0.5
 
 ORDERS = "none c1 c1-2 c1-3 c1-4 c1-5 c1-6 c1-8 c1-12"
@@ -33,10 +33,8 @@ WORDS = (
     "word,c1 word,c1-2 word,word1 word,word1,c1 word,word2,c1 word,word1-2,c1 word,expected word,s1-3 word,s2"
 )
 SHAPES = "s1-3 s1-4,c1 s1-6 s1-7,c1 s1-5,word s1-2,c1-2"
-OUTLINES = (
-    "first,c1 first,indent,word offset,c1 n,c1 n,ne,nw,c1 sibling,word parent,word previous,word head,word"
-)
-OUTLINES += " head,c1-2 sibling,parent,s1-2 h0 h0,h1 h0,previous h0,parent,sibling indent,offset,s1"
+OUTLINES = "first,c1 first,indent,word offset,c1 n,c1 n,ne,nw,c1 sibling,word parent,word head,word"
+OUTLINES += " head,c1-2 sibling,parent,s1-2 h0 h0,h1 h0,parent,sibling indent,s1"
 SPARSE = "c3-4 c4 c2-4 c1,c4 c4,c8 c3-6 c1-4:1 c1,c2-3:1 c2,c4 c1,c4-5,c8 c5-8 s1-3 s1-4,c1 word,c1"
 COLUMNS = (
     "column column,c1 column,c1-2 column,c1-3 column,c4 column,c2 column,c4,c8 column,c1,c4-5 column,c3-4"
@@ -45,9 +43,7 @@ COLUMNS += " column,c1:1,c4 column,expected column,c1-4 column,c2-4 column,c1,c5
 ABOVE = "n,column n,nw,column n,c1 n,nw,c1 n,nn n,ne,nw,c1 n,ne:1,c1:1 n,nn,nne:1 n,nw,nww,c1-2"
 ABOVE += " n,ne,nw,nn,nne,nnw"
 ABOVE += " nn,column n,ne,column n,expected n,ne:1,nn,nne:1 n,c1-3 n,nw,nn,nnw"
-FIELDS = (
-    "h0,field h0-1,field h0,h2,field h0,h3,field h0-2,field h0-3,field h0,upper,field h0,h4 h0,h5 h0,h6 h0,h7"
-)
+FIELDS = "h0,field h0-1,field h0,h2,field h0,h3,field h0-2,field h0-3,field h0,h4 h0,h5 h0,h6 h0,h7"
 FIELDS += (
     " n,field,offset,agrees n,c1 n,ne,field,agrees,changed c1,field,offset h0,changed,field c1-2,field h0,n"
 )
@@ -57,11 +53,9 @@ X86 += " state,s1-2,c1 state,s1-2,c1-2 state,s1-3,c1 state,s1-4,c1 state,s1-6,c1
 X86 += " state,expected state,s1-2,expected state,c2-3 state,c3-4 state,s1,f1 state,g1-2 state,s1-2,c3-5"
 DNA = "c1-7 c1-9 c1-10 c1-11 c1-16 c1-3,c5-6,c8 c3,c6,c9,c12,c15 expected,length,misses,c1-2 offset,c1 n,c1"
 UTF16 = "c1-7 c1-10 c1-16 column,c2,c4 column,c1-4,c6 s1-6,column c1-2,c5-6"
-SAMPLES = (
-    "spread,fraction,channel spread,energy,channel spread:1,size,channel spread,e1,channel value,channel"
-)
-SAMPLES += " ew,en,spread:1 e1,e2,channel dw,dn,spread:1,fraction dw,dn,dne e1,energy,fraction,channel"
-SAMPLES += " ew,en,ene,e1 value,spread,channel dw,fraction,spread,channel e1,dw,dn size,spread,fraction"
+SAMPLES = "spread,fraction,channel spread:1,size,channel spread,e1,channel value,channel"
+SAMPLES += " ew,en,spread:1 e1,e2,channel dw,dn,spread:1,fraction dw,dn,dne"
+SAMPLES += " ew,en,e1 value,spread,channel dw,fraction,spread,channel e1,dw,dn size,spread,fraction"
 PIXELS = "n:1,c1:1 n,ne:1 n,ne:1,nw,c1 n,ne:1,nw,nn,nne:1 n:1,nn:1 n,nw,ne:1,nn"
 MENUS = {
     "prose": f"{GENERAL} {WORDS} {SHAPES} offset,c1 first,c1 offset,s1",
@@ -83,7 +77,7 @@ MENUS = {
 SELECTORS = (
     "none found known c1 c2 length,misses expected state state,s1 s1 s1-2 column field,agrees n spread"
 )
-SELECTORS += " channel,energy offset"
+SELECTORS += " offset"
 HITS = "expected,length,misses expected,length,c1 expected,c1-2 expected,misses,c1-2 length,misses"
 HITS += " length,misses,column expected,length,misses,state expected,length,field,offset"
 HITS += " expected,length,misses,s1"

@@ -31,6 +31,7 @@ def recipe(rng):
         return presets.recipe(Preset(rng.randrange(len(presets.PRESETS)), rng.randint(1, presets.MAX_SIZE)))
     if kind <= 2:
         numbers = {name: _number(rng, *bounds) for name, bounds in header.SAMPLE_NUMBERS.items()}
+        numbers["row"] *= numbers["row"] > numbers["channels"]
         windows = tuple(_number(rng, 4, header.MAX_REACH) for _ in range(rng.randint(1, 8)))
         return SampleRecipe(_mixing(rng, SampleFeature), windows=windows, **numbers)
     numbers = {name: _number(rng, *bounds) for name, bounds in header.BYTE_NUMBERS.items()}

@@ -30,7 +30,7 @@ class Mix:
     def encode_memory(self, settings: Settings, size: int) -> int:
         from . import levels, planner
 
-        return planner.memory(size, levels.LEVELS[settings.level])
+        return planner.memory(size, levels.for_block(settings.level, size))
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         plan = _plan(data, settings)
@@ -74,7 +74,7 @@ def profile(data: Buffer, settings: Settings, step: int) -> list[Stretch]:
 def _plan(data: Buffer, settings: Settings) -> Plan:
     from . import levels, planner  # which a decoder does not need
 
-    return planner.plan_for(data, levels.LEVELS[settings.level])
+    return planner.plan_for(data, levels.for_block(settings.level, len(data)))
 
 
 def _describe(plan: Plan, piece: Piece) -> str:

@@ -27,10 +27,10 @@ class Feature(enum.IntEnum):
     COLUMN = 6
     ABOVE = 7  # around the same place in the last record or line
     FAR_ABOVE = 8  # likewise, two records back
-    LINE = 9
+    LINE = 9  # the place in a table's row, and how it compares with the row above
     FIELDS = 10  # hashes of this field of a table, so far, and of the three before it
     OLDER_FIELDS = 11
-    OUTLINE = 12  # hashes of the first words of lines
+    OUTLINE = 12  # the indent, and hashes of the first words of this line and of the lines it belongs with
 
 
 class SampleFeature(enum.IntEnum):
@@ -60,13 +60,13 @@ _LAYOUTS: list[tuple[int, dict[str, int]]] = [
     (Feature.COLUMN, {"column": 6}),
     (Feature.ABOVE, {"nee": 2, "ne": 2, "n": 2, "nw": 2, "nww": 2}),
     (Feature.FAR_ABOVE, {"nnee": 2, "nne": 2, "nn": 2, "nnw": 2, "nnww": 2}),
-    (Feature.LINE, {"offset": 2, "field": 2, "first": 2, "indent": 2, "agrees": 1, "changed": 1, "upper": 4}),
+    (Feature.LINE, {"offset": 2, "field": 2, "agrees": 1, "changed": 1}),
     (Feature.FIELDS, _row("h", range(4), 4)),
     (Feature.OLDER_FIELDS, _row("h", range(4, 8), 4)),
-    (Feature.OUTLINE, {"head": 4, "previous": 4, "sibling": 4, "parent": 4}),
+    (Feature.OUTLINE, {"head": 4, "sibling": 4, "parent": 4, "first": 2, "indent": 2}),
     (SLOTS, {"known": 2, "found": 2}),
-    (SampleFeature.FORECAST, {"channel": 1, "fraction": 1, "spread": 2, "size": 2, "value": 4, "energy": 1}),
-    (SampleFeature.ERRORS, {"e1": 1, "e2": 1, "ew": 1, "en": 1, "ene": 1}),
+    (SampleFeature.FORECAST, {"channel": 1, "fraction": 1, "spread": 2, "size": 2, "value": 4}),
+    (SampleFeature.ERRORS, {"e1": 1, "e2": 1, "ew": 1, "en": 1}),
     (SampleFeature.NEIGHBOURS, {"dw": 1, "dn": 1, "dne": 1}),
 ]
 

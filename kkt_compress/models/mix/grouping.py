@@ -92,7 +92,7 @@ def _settle(surveyor: Surveyor, groups: Groups, level: Level) -> Groups:
             form = Form("prose" if is_prose(count_bytes(surveyor, stretches)) else "code")
         elif form.family in ("random", "binary", "records") and form != BINARY:
             rivals = [other for other in settled if other.stride or other.samples][:MAX_RIVALS]
-            form = _by_trial(surveyor.data, _candidates(form), rivals, _joined(stretches), level)
+            form = _by_trial(surveyor, _candidates(form), rivals, _joined(stretches), level)
         settled.setdefault(form, []).extend(stretches)
     if BINARY in settled and is_strings(count_bytes(surveyor, settled[BINARY])):
         settled[Form("strings")] = settled.pop(BINARY)
@@ -123,7 +123,7 @@ def _candidates(form: Form) -> list[Form]:
 
 
 def _by_trial(
-    data: memoryview, candidates: list[Form], rivals: list[Form], stretches: list[Stretch], level: Level
+    surveyor: Surveyor, candidates: list[Form], rivals: list[Form], stretches: list[Stretch], level: Level
 ) -> Form:
     """The best form for a sample. A rival's model will have learned more than its trial shows."""
     stride = max(form.stride for form in candidates + rivals)
@@ -132,11 +132,15 @@ def _by_trial(
     length = min(wanted, stop - start) // 24 * 24
     if length == 0:
         return BINARY
-    start = (start + stop - length) // 2
+    # The busiest of a few places, since that is where the compressed bytes go.
+    places = (start + (stop - start - length) * sixths // 6 for sixths in (3, 1, 5))
+    start = min(places, key=lambda place: max(surveyor.count(place, place + min(length, 2 * COUNTED))))
     handicaps = {form: 94 if form.stride else 100 for form in candidates} | dict.fromkeys(
         rivals, 100 if STORE in candidates else 90
     )
-    return min(handicaps, key=lambda form: _trial(data, start, length, form, level) * handicaps[form])
+    return min(
+        handicaps, key=lambda form: _trial(surveyor.data, start, length, form, level) * handicaps[form]
+    )
 
 
 def _trial(data: memoryview, start: int, length: int, form: Form, level: Level) -> int:

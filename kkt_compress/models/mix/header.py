@@ -162,6 +162,8 @@ def _read_recipe(reader: _Reader) -> Recipe:
         plain: dict[str, Any] = {
             name: reader.number(name, *bounds) for name, bounds in SAMPLE_NUMBERS.items()
         }
+        if 0 < plain["row"] <= plain["channels"]:
+            raise CorruptError("a row of samples is no longer than its channels")
         count = reader.number("window count", 1, MAX_WINDOWS)
         windows = tuple(reader.number("window", WINDOW, MAX_REACH) for _ in range(count))
         return SampleRecipe(mixing, windows=windows, **plain)

@@ -44,6 +44,8 @@ LEVELS = {
     9: Level(64 * MIB, 7, 29, 24, 1, 15, 8, 0, 32, code_share=64),
 }
 
+DEFAULT, SHORT_BLOCK = 6, MIB
+
 CODE = {
     "x86": (Transform.X86, Automaton.X86),
     "x86-64": (Transform.X86_64, Automaton.X86_64),
@@ -86,6 +88,14 @@ def recipe_for(form: Form, level: Level) -> Recipe:
     """With `form.family` as a name in the library."""
     tiers = library()[form.family]
     return build(form, level, Tuning.from_text(tiers[min(level.tier, len(tiers) - 1)]))
+
+
+def for_block(number: int, size: int) -> Level:
+    """From the default up, a short block gets the next level's contexts: start-up outweighs their time."""
+    level = LEVELS[number]
+    if number >= DEFAULT and size <= SHORT_BLOCK:
+        return level._replace(tier=LEVELS[min(number + 1, max(LEVELS))].tier)
+    return level
 
 
 def for_trials(level: Level) -> Level:

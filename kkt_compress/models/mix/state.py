@@ -172,7 +172,7 @@ class Mixer(Structure):
 
 
 class Lines(Structure):
-    """Where the byte model is in a line of text or a row of a table."""
+    """Where the byte model is in a row of a table. A line of text is a row with one field."""
 
     _fields_ = (
         ("separator", c_int64),
@@ -180,17 +180,23 @@ class Lines(Structure):
         ("start", c_int64),  # of this field
         ("above", c_int64),  # the start of the same field on the last line that had it
         ("quoted", c_int64),
+        ("agrees", c_int64),  # 1 while this field equals the one above
+        ("changed", c_int64),  # a bit for each of the last four fields that did not
+        ("field_starts", c_uint32 * MAX_FIELDS),
+    )
+
+
+class Outline(Structure):
+    """Where the byte model is in indented text. A line's head is a hash of its first word."""
+
+    _fields_ = (
         ("first", c_int64),  # byte of the line, after its indent; 0 until there is one
         ("indent", c_int64),
-        ("agrees", c_int64),  # 1 while this field equals the one above
-        ("changed", c_int64),  # a bit for each earlier field that did not
-        ("upper", c_int64),  # the hash of the field above
-        ("field_starts", c_uint32 * MAX_FIELDS),
-        ("field_hashes", c_uint16 * MAX_FIELDS),
-        ("heads", c_uint16 * MAX_INDENT),  # the first word of the last line at each indent
-        ("parents", c_uint16 * MAX_INDENT),
+        ("head", c_int64),  # 0 until the first word has ended
+        ("word", c_int64),  # as it was before the last byte
         ("last_indent", c_int64),
-        ("in_word", c_int64),
+        ("heads", c_uint16 * MAX_INDENT),  # of the last line at each indent
+        ("parents", c_uint16 * MAX_INDENT),
     )
 
 
@@ -209,6 +215,7 @@ class ByteModel(Structure):
         ("automaton", span(c_uint16)),
         ("followers", span(c_uint32)),
         ("lines", Lines),
+        ("outline", Outline),
     )
 
 

@@ -1,11 +1,11 @@
 """The match model: it expects the byte that followed the same bytes last time.
 
-The distance survives a miss, since an edit or a changed field is usually followed by more of the same. A table
-maps a hash of the last few bytes to where they last ended. That candidate is compared one byte later, and the
-look-up is spread over that byte's coding, so that neither of its cache misses is waited for.
+The distance survives a miss, since an edit or a changed field is usually followed by more of the same. A
+table maps a hash of the last few bytes to where they last ended. That candidate is compared one byte later,
+and the look-up is spread over that byte's coding, so that neither of its cache misses is waited for.
 
-How often the expected byte is right is counted by KT estimators of 32 bits: a signed P(hit) - 1/2 in the top 22,
-and a count in the low 10.
+How often the expected byte is right is counted by KT estimators of 32 bits: a signed P(hit) - 1/2 in the top
+22, and a count in the low 10.
 """
 
 from ....coder import HALF

@@ -10,14 +10,14 @@ from typing import Any
 from ....coder import HALF, steps
 from ....native.jit import Record, View, entry, inline
 from ....native.records import local_copy
-from ....native.scalars import bit_length, choose, divide
+from ....native.scalars import bit_length, choose
 from ..features import SampleFeature, shift_of
 from ..state import WINDOW, Job
 from . import forecast
 from .nibbles import code_nibble, prepare_nibble
 
 FORECAST, ERRORS, NEIGHBOURS = map(int, SampleFeature)
-FRACTION, SPREAD, SIZE, VALUE, ENERGY = map(shift_of, ("fraction", "spread", "size", "value", "energy"))
+FRACTION, SPREAD, SIZE, VALUE = map(shift_of, ("fraction", "spread", "size", "value"))
 SPREAD_BITS = 6  # fraction bits of a spread, which is a running mean of the residuals' sizes
 STEP_SHARE = 14  # a step is the first power of two above this many 64ths of the spread
 SPREAD_FLOOR = 24  # keeps a sample's importance to the forecast finite
@@ -106,18 +106,16 @@ def code_samples(decoding: bool, lone: bool) -> Any:
             expected = quarters >> 2
             spread = (spreads[west] + spreads[north_east]) >> 1
             shift = bit_length(spread * STEP_SHARE >> (SPREAD_BITS + 6))
-            energy = divide(abs(errors[west]) + abs(errors[north]) << SPREAD_BITS + 1, spread + 8)
             features[FORECAST] = (
                 model.channel
                 | choose(shift == 0, quarters & 3, 0) << FRACTION
                 | _quarter_octaves(spread) << SPREAD
                 | _quarter_octaves(expected) << SIZE
                 | (expected & 0xFFFF) << VALUE
-                | min(energy, 15) << ENERGY
             )
             if model.used & 1 << ERRORS:
                 packed = 0
-                for place in (north_east, north, west, (count - 2) & ring, (count - 1) & ring):
+                for place in (north, west, (count - 2) & ring, (count - 1) & ring):
                     packed = packed << 4 | _nibble_of(errors[place], shift)
                 features[ERRORS] = packed
             if model.used & 1 << NEIGHBOURS:

@@ -9,15 +9,13 @@ from .nibbles import HASH_A
 
 RECENT, OLDER, WORDS, MATCH, SHAPE, FOLLOWERS, COLUMN = (int(feature) for feature in list(Feature)[:7])
 ABOVE, FAR_ABOVE, LINE, FIELDS, OLDER_FIELDS, OUTLINE = (int(feature) for feature in list(Feature)[7:])
-USES_LINES = 1 << LINE | 1 << FIELDS | 1 << OLDER_FIELDS | 1 << OUTLINE
+USES_LINES = 1 << LINE | 1 << FIELDS | 1 << OLDER_FIELDS | 1 << ABOVE
 USES_RECORDS = 1 << COLUMN | 1 << ABOVE | 1 << FAR_ABOVE
 
 WORD1, WORD2 = shift_of("word1"), shift_of("word2")
 WORD_MASK = (1 << WORD1) - 1
-FIELD, FIRST, INDENT, AGREES, CHANGED, UPPER = map(
-    shift_of, ("field", "first", "indent", "agrees", "changed", "upper")
-)
-PREVIOUS, SIBLING, PARENT = map(shift_of, ("previous", "sibling", "parent"))
+FIELD, AGREES, CHANGED = map(shift_of, ("field", "agrees", "changed"))
+SIBLING, PARENT, FIRST, INDENT = map(shift_of, ("sibling", "parent", "first", "indent"))
 NEWLINE, QUOTE, SPACE = b'\n" '
 LOOK_AHEAD = 3  # the byte above, and two to its right
 
@@ -68,27 +66,28 @@ def _track_records(features: View, data: View, position: int, stride: int) -> No
 
 
 @inline
-def _track_outline(features: View, lines: Record, byte: int) -> None:
-    outline = features[OUTLINE]
-    head, indent = outline & 0xFFFF, lines.indent
+def _track_outline(features: View, outline: Record, byte: int) -> None:
+    """A line's sibling is the last one at its indent. Its parent is the one that this indent began under."""
+    word = features[WORDS] & WORD_MASK
     if byte == NEWLINE:
-        if lines.first:
-            lines.heads[indent], lines.last_indent = head, indent
-            outline = head << PREVIOUS
-        lines.first = lines.indent = indent = 0
-    elif lines.first:
-        if head == 0 and features[WORDS] & WORD_MASK == 0 and lines.in_word:
-            outline |= features[WORDS] >> WORD1 & 0xFFFF | 1
+        if outline.first:
+            outline.heads[outline.indent], outline.last_indent = outline.head, outline.indent
+        outline.first = outline.indent = outline.head = 0
+    elif outline.first:
+        if outline.head == 0 and word == 0:
+            outline.head = outline.word & 0xFFFF
     elif byte <= SPACE:
-        indent = lines.indent = min(indent + 1, MAX_INDENT - 1)
+        outline.indent = min(outline.indent + 1, MAX_INDENT - 1)
     else:
-        lines.first = byte
-        if indent > lines.last_indent:
-            lines.parents[indent], lines.heads[indent] = lines.heads[lines.last_indent], 0
-    lines.in_word = features[WORDS] & WORD_MASK
-    features[OUTLINE] = (
-        outline & 0xFFFFFFFF | lines.heads[indent] << SIBLING | lines.parents[indent] << PARENT
-    )
+        outline.first = byte
+        if outline.indent > outline.last_indent:
+            outline.parents[outline.indent], outline.heads[outline.indent] = (
+                outline.heads[outline.last_indent],
+                0,
+            )
+    outline.word = word
+    kin = outline.heads[outline.indent] << SIBLING | outline.parents[outline.indent] << PARENT
+    features[OUTLINE] = outline.head | kin | outline.first << FIRST | outline.indent << INDENT
 
 
 @inline
@@ -96,9 +95,8 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
     fields = features[FIELDS]
     agrees = lines.agrees & choose(byte == features[ABOVE] >> 16 & 255, 1, 0)
     if byte == NEWLINE or (byte == lines.separator and not lines.quoted):
-        lines.field_hashes[lines.field] = fields
         field = lines.field = 0 if byte == NEWLINE else min(lines.field + 1, MAX_FIELDS - 1)
-        lines.above, lines.upper = lines.field_starts[field], lines.field_hashes[field]
+        lines.above = lines.field_starts[field]
         lines.start = lines.field_starts[field] = position
         lines.changed = (lines.changed << 1 | agrees ^ 1) & 15
         lines.quoted, agrees = 0, 1
@@ -110,8 +108,7 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
     lines.agrees = agrees
     offset = position - lines.start
     features[ABOVE] = bytes_before(data, min(lines.above + offset + LOOK_AHEAD, position))
-    place = min(offset, 255) | lines.field << FIELD | lines.first << FIRST | lines.indent << INDENT
-    features[LINE] = place | agrees << AGREES | lines.changed << CHANGED | lines.upper << UPPER
+    features[LINE] = min(offset, 255) | lines.field << FIELD | agrees << AGREES | lines.changed << CHANGED
 
 
 @inline
@@ -140,10 +137,10 @@ def track(job: Record, position: int, recent: int) -> None:
         _track_shape(features, model.automaton, byte)
     if used & 1 << FOLLOWERS:
         _track_followers(features, model.followers, recent)
+    if used & 1 << OUTLINE:
+        _track_outline(features, model.outline, byte)
     if model.stride:
         if used & USES_RECORDS:
             _track_records(features, job.data, position, model.stride)
-    elif used & (USES_LINES | 1 << ABOVE):
-        if used & 1 << OUTLINE:
-            _track_outline(features, model.lines, byte)
+    elif used & USES_LINES:
         _track_lines(features, model.lines, job.data, position, byte)
