@@ -8,6 +8,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[test]"
+	$(BIN)/python -m compileall -q kkt_compress
 	touch $@
 
 test: install

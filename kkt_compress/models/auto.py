@@ -9,7 +9,7 @@ from . import by_name, mix
 from .base import Coded, Progress, Settings
 
 SAMPLE_SHARE = 64  # the sample is one byte in this many
-MIN_SAMPLE, MAX_SAMPLE = 1 << 11, 1 << 16
+MIN_SAMPLE, MAX_SAMPLE = 1 << 9, 1 << 16
 MAX_ORDER = 16
 MARGIN = 1.04  # for what the sample's estimators have yet to learn
 MIN_GAIN = 0.999  # over storing

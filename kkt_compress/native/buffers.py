@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 
 Buffer = bytes | bytearray | memoryview
 
+CACHE_LINE = 64
 HUGE_PAGE = 2 << 20
 
 
@@ -53,15 +54,17 @@ def vector(element: Any, count: int) -> type[Vector]:
 
 
 def allocate(nbytes: int) -> memoryview:
-    """Zeroed, page-aligned memory that costs nothing until it is touched.
+    """Zeroed memory that starts on a cache line.
 
-    Large tables are read at random, so they ask for huge pages, which spare them most TLB misses.
+    Small buffers come from the heap, which reuses its pages. Large ones cost nothing until they are touched,
+    and ask for huge pages, which spare a table that is read at random most of its TLB misses.
     """
-    if nbytes < HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
-        return memoryview(mmap.mmap(-1, max(nbytes, 1), access=mmap.ACCESS_COPY))[:nbytes]
+    if nbytes < HUGE_PAGE:
+        heap = bytearray(nbytes + CACHE_LINE)
+        return memoryview(heap)[-address_of(heap) % CACHE_LINE :][:nbytes]
     pages = mmap.mmap(-1, nbytes + HUGE_PAGE, access=mmap.ACCESS_COPY)
     start = -address_of(memoryview(pages)) % HUGE_PAGE
-    with contextlib.suppress(OSError):  # an operating system built without huge pages
+    with contextlib.suppress(AttributeError, OSError):  # an operating system without huge pages
         pages.madvise(mmap.MADV_HUGEPAGE, start, nbytes)
     return memoryview(pages)[start : start + nbytes]
 

@@ -5,6 +5,7 @@ the child then follows.
 """
 
 import ast
+import gc
 import importlib
 import os
 import signal
@@ -19,6 +20,7 @@ def exit_with_parent() -> None:
 
 
 def main(request: str, *search_path: str) -> None:
+    gc.disable()  # numba makes many objects, and this process is short
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the command blocks some, and a child inherits that
     threading.Thread(target=exit_with_parent, daemon=True).start()
     # The package must be this copy, whichever others are installed, and its neighbours must shadow nothing.

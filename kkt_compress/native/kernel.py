@@ -5,6 +5,7 @@ child process: numba's memory, its global state and its settings from the enviro
 then never touch the caller. Calls release the GIL.
 """
 
+import contextlib
 import ctypes
 import marshal
 import os
@@ -52,12 +53,14 @@ class Kernel:
             raise RuntimeError(f"kernel {self._request} failed")
         return result.value
 
-    def load(self) -> None:
+    def load(self, may_compile: bool = True) -> bool:
+        """Whether the kernel is ready."""
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             if self._function is None:
-                self._link()
+                self._link(may_compile)
+        return self._function is not None
 
-    def _link(self) -> None:
+    def _link(self, may_compile: bool) -> None:
         with _using_llvm:
             import llvmlite.binding as llvm
 
@@ -67,6 +70,8 @@ class Kernel:
         key = repr((self._request, machine))
         entry = cache.read(key)
         if entry is None:
+            if not may_compile:
+                return
             for listener in compile_listeners:
                 listener()
             with cache.turn_to_compile(key):
@@ -82,6 +87,20 @@ class Kernel:
             if machine.checked and (fault := engine.get_global_value_address(FAULT_SYMBOL)):
                 self._fault = ctypes.c_int64.from_address(fault)
             self._function = _Function(engine.get_function_address(entry.symbol))
+
+
+def load_together(*kernels: Kernel) -> None:
+    """Load kernels that are all about to be needed. Those that are not in the cache compile side by side."""
+    missing = [kernel for kernel in kernels if not kernel.load(may_compile=False)]
+    for kernel in missing[1:]:
+        threading.Thread(target=_load_quietly, args=(kernel,), daemon=True).start()
+    for kernel in missing:
+        kernel.load()
+
+
+def _load_quietly(kernel: Kernel) -> None:
+    with contextlib.suppress(Exception):  # the caller loads it too, and meets the same error
+        kernel.load()
 
 
 def _compile(request: tuple[str, str, tuple[int | str, ...]]) -> Any:

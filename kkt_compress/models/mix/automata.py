@@ -14,10 +14,15 @@ from .recipe import Automaton
 EMITS = 128
 
 
+_TEXT_KINDS = bytes.maketrans(
+    bytes([*range(ord("a"), ord("z") + 1), *range(128, 256), *range(ord("A"), ord("Z") + 1), *b"0123456789"]),
+    b"a" * (26 + 128) + b"A" * 26 + b"0" * 10,
+)
+
+
 def _text_step(previous: int, byte: int) -> tuple[int, int | None]:
     """A run of letters, of digits or of spaces becomes one byte. Other bytes stay."""
-    kind = ord("a") if byte > 127 or bytes([byte]).islower() else byte
-    kind = ord("A") if bytes([byte]).isupper() else ord("0") if bytes([byte]).isdigit() else kind
+    kind = _TEXT_KINDS[byte]
     if kind not in b"aA0 ":
         return 0, byte
     return kind, None if kind == previous else kind

@@ -9,12 +9,12 @@ from .state import MAX_CHANNELS
 from .survey import Region, Surveyor
 
 MAX_LAG = 1 << 15
-MIN_CELL = 2048
+MIN_CELL = 6000
 NEAR = 32  # the longest lag that can be the step from one pixel or frame to the next
 RECENT_BYTES = 8  # which every recipe can read, so that a record this short needs no stride of its own
 QUICK_PLACES = 10
 MAX_SAMPLE_COST = 2000  # 7.8 bits a byte, where noise costs 8.4
-TEXT_SAMPLE = 4096
+TEXT_SAMPLE, TEXT_LINES = 4096, 32
 SEPARATORS = b",\t;|"
 CODE_BYTES = b"()<>[]{}=_/\\#*:0123456789"
 
@@ -84,9 +84,10 @@ def is_strings(counts: list[int]) -> bool:
 def _text_form(surveyor: Surveyor, start: int, stop: int) -> Form:
     """A table if most lines have the same number of some separator."""
     middle = max(start, (start + stop - TEXT_SAMPLE) // 2)
-    lines = bytes(surveyor.data[middle : min(middle + TEXT_SAMPLE, stop)]).split(b"\n")[1:-1]
+    sample = bytes(surveyor.data[middle : min(middle + TEXT_SAMPLE, stop)])
+    lines = sample.split(b"\n", TEXT_LINES)[1:-1]
     best, form = 0, TEXT
-    for separator in SEPARATORS if len(lines) >= 3 else ():
+    for separator in (separator for separator in SEPARATORS if sample.count(separator) >= len(lines) >= 3):
         count, agreeing = collections.Counter(line.count(separator) for line in lines).most_common(1)[0]
         if count > best and agreeing * 10 >= len(lines) * (6 if count > 1 else 10):
             best, form = count, Form("table", separator=separator)

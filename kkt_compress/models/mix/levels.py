@@ -33,7 +33,7 @@ class Level(NamedTuple):
 
 
 LEVELS = {
-    1: Level(8 * MIB, 0, 21, 17, 600, 2, 2, 4, 256, cell=256 * KIB),
+    1: Level(8 * MIB, 0, 21, 17, 600, 1, 2, 4, 256, cell=256 * KIB),
     2: Level(8 * MIB, 1, 22, 18, 400, 3, 3, 3, 128, cell=128 * KIB),
     3: Level(16 * MIB, 2, 23, 19, 200, 4, 3, 3, 128, cell=128 * KIB),
     4: Level(16 * MIB, 3, 23, 20, 128, 5, 4, 3, 128),
@@ -45,6 +45,7 @@ LEVELS = {
 }
 
 DEFAULT, SHORT_BLOCK = 6, MIB
+TINY_BLOCK, TINY_PRESET = 8 * KIB, 5
 
 CODE = {
     "x86": (Transform.X86, Automaton.X86),
@@ -91,8 +92,13 @@ def recipe_for(form: Form, level: Level) -> Recipe:
 
 
 def for_block(number: int, size: int) -> Level:
-    """From the default up, a short block gets the next level's contexts: start-up outweighs their time."""
+    """From the default up, a short block gets the next level's contexts, since start-up outweighs their time.
+
+    Tiny ones come by the thousand, and have too few bytes to teach many contexts.
+    """
     level = LEVELS[number]
+    if number <= DEFAULT and size <= TINY_BLOCK:
+        return level._replace(tier=max(level.tier, 1), preset_size=min(number + 1, TINY_PRESET))
     if number >= DEFAULT and size <= SHORT_BLOCK:
         return level._replace(tier=LEVELS[min(number + 1, max(LEVELS))].tier)
     return level

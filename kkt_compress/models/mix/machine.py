@@ -5,8 +5,8 @@ import functools
 import itertools
 from typing import Any
 
-from ...native.buffers import Buffer, Span, allocate
-from ...native.kernel import Kernel
+from ...native.buffers import CACHE_LINE, Buffer, Span, allocate
+from ...native.kernel import Kernel, load_together
 from . import automata, tables
 from .features import Feature, forgetting_of, terms_of
 from .recipe import ByteRecipe, Mixing, Plan, Recipe, SampleRecipe
@@ -19,13 +19,17 @@ VARIANTS = list(itertools.product((False, True), repeat=2))
 CODE_BYTES = {variant: Kernel(f"{KERNELS}.bytewise", "code_bytes", *variant) for variant in VARIANTS}
 CODE_SAMPLES = {variant: Kernel(f"{KERNELS}.samples", "code_samples", *variant) for variant in VARIANTS}
 
-CACHE_LINE = 64
 SALT = 0x9E3779B97F4A7C15
 RATE_SCALE = 8  # from a recipe's learning rates to the kernel's
 LENGTH_AFTER_COPY = 32
 
 # The lengths of a structure's spans, by field name.
 Lengths = dict[str, int]
+
+
+def kernel_for(recipe: Recipe, decoding: bool) -> Kernel:
+    lone = len(recipe.mixing.contexts) == 1 and not recipe.mixing.selectors
+    return (CODE_BYTES if isinstance(recipe, ByteRecipe) else CODE_SAMPLES)[decoding, lone]
 
 
 def memory(plan: Plan, size: int) -> int:
@@ -71,15 +75,17 @@ def _parts(recipe: Recipe, size: int) -> tuple[tuple[Any, Lengths], ...]:
     return mixer, (SampleModel, {"channels": recipe.channels, **rings})
 
 
-def _set_context(context: Context, number: int, place: int) -> None:
-    context.features[:], context.masks[:] = zip(*terms_of(number), strict=True)
-    context.salt = (place + 1) * SALT
+@functools.lru_cache(maxsize=256)
+def _context(number: int, place: int) -> Context:
+    features, masks = zip(*terms_of(number), strict=True)
+    return Context(features, masks, (place + 1) * SALT)
 
 
 class Machine:
     def __init__(self, plan: Plan, data: Buffer, payload: Buffer, decoding: bool) -> None:
         """`data` and `payload` must outlive the machine."""
-        self._decoding = decoding
+        self._kernels = [kernel_for(recipe, decoding) for recipe in plan.recipes]
+        load_together(EDGE, *self._kernels)
         self._memory, self._taken = allocate(memory(plan, len(data))), 0
         job = self._job = Job()
         job.data.point_at(data)
@@ -97,13 +103,12 @@ class Machine:
         """Code the bytes from `start`, which is above 0, to `stop`."""
         job = self._job
         job.position = start
-        job.mixer, model, variant = self._models[recipe]
+        job.mixer, model = self._models[recipe]
         if isinstance(model.contents, ByteModel):
             job.bytes = model
-            CODE_BYTES[variant](job, stop)
         else:
             job.samples = model
-            CODE_SAMPLES[variant](job, stop)
+        self._kernels[recipe](job, stop)
 
     def follow_copy(self, distance: int) -> None:
         """Let the match model go on from where a copy ended."""
@@ -132,7 +137,7 @@ class Machine:
             self._fill(getattr(structure, name), length)
         return structure
 
-    def _build(self, recipe: Recipe, number: int, size: int) -> tuple[Any, Any, tuple[bool, bool]]:
+    def _build(self, recipe: Recipe, number: int, size: int) -> tuple[Any, Any]:
         mixer, model = (self._new(*part) for part in _parts(recipe, size))
         _set_mixer(mixer, recipe.mixing, number, size)
         self._job.mixer = ctypes.pointer(mixer)
@@ -142,17 +147,16 @@ class Machine:
             _set_bytes(model, recipe, size)
         else:
             _set_samples(model, recipe)
-        lone = len(recipe.mixing.contexts) == 1 and not recipe.mixing.selectors
-        return ctypes.pointer(mixer), ctypes.pointer(model), (self._decoding, lone)
+        return ctypes.pointer(mixer), ctypes.pointer(model)
 
 
 def _set_mixer(mixer: Mixer, mixing: Mixing, number: int, size: int) -> None:
     for place, context in enumerate(mixing.contexts):
         source = mixer.inputs.at(place)
-        _set_context(source.context, context, 32 * number + place)  # recipes share the table, but no slot
+        source.context = _context(context, 32 * number + place)  # recipes share the table, but no slot
         source.rates.lanes[:] = tables.rates(forgetting_of(context))
     for place, context in enumerate(mixing.selectors):
-        _set_context(mixer.selectors[place].context, context, place)
+        mixer.selectors[place].context = _context(context, place)
     mixer.selector_count, mixer.row_bits = len(mixing.selectors), _row_bits(mixing, size)
     mixer.final_weight_rate, mixer.final_bias_rate = (
         mixing.weight_rate * RATE_SCALE,
@@ -164,7 +168,7 @@ def _set_bytes(model: ByteModel, recipe: ByteRecipe, size: int) -> None:
     codes, tree = tables.symbol_code(recipe.short, recipe.medium)
     ctypes.memmove(model.codes, codes, len(codes))
     ctypes.memmove(model.tree, tree, len(tree))
-    _set_context(model.hit_context, recipe.hit_context, 0)
+    model.hit_context = _context(recipe.hit_context, 0)
     model.hit_shift, model.sure = 64 - _hit_bits(size), (512 - recipe.sure) << 22
     model.stride, model.lines.separator = recipe.stride, recipe.separator
     # A candidate is compared a byte late, so the index hashes one byte fewer than must agree.

@@ -6,18 +6,22 @@ Every choice is made from the bytes, in integers, with work in proportion to the
 import itertools
 
 from ...native.buffers import Buffer
+from ...native.kernel import load_together
 from . import grouping, levels, presets, tables
 from .forms import BINARY, STORE, Form
 from .grouping import Stretch
 from .levels import Level
+from .machine import EDGE, kernel_for
 from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Preset, Raw, Recipe
-from .survey import Surveyor
+from .survey import MEASURE, Surveyor
 
+MAX_PLAIN = 1 << 11  # up to this many bytes, no special recipe pays for being spelled out
 MAX_PRESET = 1 << 17  # up to this many bytes, a preset's short name outweighs a tuned recipe
 RECIPE_MEMORY, CONTEXT_MEMORY = 1 << 20, 3 << 16  # about the most that each takes
 
 
 def plan_for(data: Buffer, level: Level) -> Plan:
+    load_together(MEASURE, EDGE, kernel_for(levels.recipe_for(BINARY, level), decoding=False))
     surveyor = Surveyor(data)
     repeats, groups = grouping.groups_of(surveyor, level)
     placed: list[tuple[int, Piece]] = [
@@ -75,7 +79,10 @@ def symbol_code(counts: list[int], level: Level) -> tuple[bytes, bytes]:
 
 def _recipe(surveyor: Surveyor, form: Form, stretches: list[Stretch], level: Level) -> Recipe:
     size = grouping.length_of(stretches)
-    family = BINARY.family if form.family == "strings" else form.family
+    family = form.family
+    if family not in presets.FAMILIES and not form.samples and size <= MAX_PLAIN:
+        family = "code" if family == "table" else "binary"
+    family = "binary" if family == "strings" else family
     if size <= MAX_PRESET and family in presets.FAMILIES:
         return presets.recipe(Preset(presets.FAMILIES.index(family), level.preset_size))
     recipe = levels.recipe_for(form, level)

@@ -1,8 +1,11 @@
 """The mixer's constant tables, built with integers alone."""
 
 import bisect
+import ctypes
 import functools
 import itertools
+from array import array
+from collections.abc import Iterable
 
 from .features import shift_of
 from .state import (
@@ -19,11 +22,30 @@ from .state import (
 # 256 / (count + 2), the KT rate, while every bit is counted. Past 8, for the count that a value stands for.
 RATES = (128, 85, 64, 51, 43, 37, 32, 28, 26, 22, 18, 12, 8, 5, 2, 1)
 RATE_FLOORS = (1, 2, 5, 8, 12, 18, 28, 51)  # by a context's forgetting
+RUN_SHIFT, MAX_RUN = 5, 7  # in a slot's history byte, above its last nibble
 SURE_COUNT = 9  # counts below this always grow; each further one is half as likely to
 
 LENGTH_STEPS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 28, 48, 96, 255)
 FORGIVEN = 8  # a match this long has no recent misses
 LENGTH, MISSES = shift_of("length"), shift_of("misses")
+
+
+def _fill(structures: ctypes.Array, fields: Iterable[int]) -> None:
+    """Set 16-bit fields all at once. One at a time, these tables would add milliseconds to every start."""
+    memoryview(structures).cast("B")[:] = array("H", fields).tobytes()
+
+
+def _standings(length: int) -> list[int]:
+    length_class, longer = bisect.bisect_right(LENGTH_STEPS, length), min(length + 1, MAX_MATCH)
+    fields: list[int] = []
+    for misses in range(MISS_CLASSES):
+        after_miss, after_hit = (
+            misses + (misses + 1 < MISS_CLASSES),
+            longer * MISS_CLASSES + misses * (longer < FORGIVEN),
+        )
+        hint = (length_class * MISS_CLASSES + misses) * CONFIDENCES
+        fields += after_miss, after_hit, length_class << LENGTH | misses << MISSES, hint
+    return fields
 
 
 @functools.cache
@@ -36,8 +58,10 @@ def constants() -> Constants:
             tables.signs[nibble].lanes[node] = 1 if bit else -1
             path.flip.lanes[node] = 0x7FF0 if bit else -0x8000
             path.target.lanes[node] = 0x7FFF if bit else 0
-        runs = (min((history >> 5) + 1, 7) if history & 15 == nibble else 1 for history in range(256))
-        path.next_history[:] = [run << 5 | nibble for run in runs]
+        histories = bytearray([1 << RUN_SHIFT | nibble]) * 256
+        for run in range(MAX_RUN + 1):
+            histories[run << RUN_SHIFT | nibble] = min(run + 1, MAX_RUN) << RUN_SHIFT | nibble
+        ctypes.memmove(path.next_history, bytes(histories), 256)
     knots = [16384 - -(-32768 // (2**octave + 1)) for octave in range(17)]
     rises = [after - before for before, after in itertools.pairwise(knots)]
     for table, words in (tables.knots, knots[:16]), (tables.rises, rises):
@@ -45,16 +69,11 @@ def constants() -> Constants:
     for number, dither in enumerate(tables.dithers):
         dither.rounding.lanes[:] = [number & 15] * 16
         dither.count_limit.lanes[:] = [SURE_COUNT + DITHER_BITS - number.bit_length()] * 16
-    for state, standing in enumerate(tables.standings):
-        length, misses = divmod(state, MISS_CLASSES)
-        after_hit = min(length + 1, MAX_MATCH) * MISS_CLASSES + (misses if length + 1 < FORGIVEN else 0)
-        standing.next[:] = min(misses + 1, MISS_CLASSES - 1), after_hit
-        length_class = bisect.bisect_right(LENGTH_STEPS, length)
-        standing.feature = length_class << LENGTH | misses << MISSES
-        standing.hint = (length_class * MISS_CLASSES + misses) * CONFIDENCES
+    _fill(tables.standings, itertools.chain.from_iterable(map(_standings, range(MAX_MATCH + 1))))
     tables.letters[:] = [byte * (byte > 127 or chr(byte).isalpha()) for byte in bytes(range(256)).lower()]
-    for count, rate in enumerate(tables.hit_rates):
-        rate.reciprocal, rate.increment = 65536 // (count + 2), count + 1 < HIT_COUNTS
+    hit_rates = [1] * 2 * HIT_COUNTS
+    hit_rates[::2], hit_rates[-1] = (65536 // (count + 2) for count in range(HIT_COUNTS)), 0
+    _fill(tables.hit_rates, hit_rates)
     return tables
 
 
