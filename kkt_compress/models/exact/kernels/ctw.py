@@ -15,7 +15,6 @@ from .weighting import estimate, learn, lift, weigh
 DEPTH_BITS = 8
 DEPTH_MASK = (1 << DEPTH_BITS) - 1
 AHEAD = 2  # at each depth, the four nodes that can be visited this many bits later share a cache line
-CACHED_DEPTH = 13
 
 
 @inline
@@ -75,8 +74,7 @@ def _leaf(tree: Record, history: int) -> Record:
 
 @inline
 def predict(tree: Record, history: int, t: int) -> int:
-    for depth in range(CACHED_DEPTH, tree.dense_depth + 1):
-        prefetch(tree.nodes, _dense_index(history << AHEAD, depth))
+    prefetch(tree.nodes, _dense_index(history << AHEAD, tree.dense_depth))
     if tree.dense_depth == tree.depth:
         tree.last_visit = tree.depth
     elif tree.branch_count + SPARE_BRANCHES <= len(tree.branches):  # a damaged block stays on its last path
@@ -88,6 +86,7 @@ def predict(tree: Record, history: int, t: int) -> int:
     for depth in range(tree.dense_depth - 1, -1, -1):
         visit, index = tree.visits[depth], _dense_index(history, depth)
         visit.index = index
+        prefetch(tree.nodes, _dense_index(history << AHEAD, depth))
         probability = weigh(tree.nodes[index], visit, 1, probability)
     return quantise(probability)
 
