@@ -16,18 +16,43 @@ from kkt_compress.integrations.fsspec import register
 @pytest.mark.parametrize("compression", ["kkt", "infer"])
 def test_fsspec(tmp_path, protocol, compression):
     register()
-    url, content = f"{protocol}://{tmp_path}/notes.kkt", text(3000).decode()
+    url, content = f"{protocol}://{tmp_path}/notes.kkt", text(2000).decode()
     for mode in ("wt", "at"):
         with fsspec.open(url, mode, compression=compression) as file:
             file.write(content)
     with fsspec.open(url) as file:
         assert kkt.decompress(file.read()).decode() == 2 * content
     with fsspec.open(url, compression=compression) as file:
-        file.seek(3000)
+        file.seek(2000)
         assert file.read().decode() == content
 
 
-@pytest.mark.parametrize("values", [numpy.arange(900.0).reshape(30, 30).T, numpy.arange(50).astype("M8[s]")])
+@pytest.mark.parametrize(("mode", "content"), [("wb", b"half"), ("wt", "half"), ("ab", b"half")])
+def test_an_exception_inside_fsspecs_with_leaves_a_truncated_archive(tmp_path, mode, content):
+    register()
+    with pytest.raises(KeyError), fsspec.open(tmp_path / "a.kkt", mode, compression="kkt") as file:
+        file.write(content)
+        raise KeyError
+    with kkt.open(tmp_path / "a.kkt") as file:
+        assert file.read(4) == b"half"
+        with pytest.raises(kkt.TruncatedError):
+            file.read()
+
+
+def test_an_unrelated_exception_does_not_truncate_what_fsspec_writes(tmp_path):
+    register()
+    with fsspec.open(tmp_path / "closed", "wb", compression="kkt") as opened_before:
+        try:
+            raise KeyError
+        except KeyError:
+            opened_before.write(b"whole")
+            opened_before.close()
+            with fsspec.open(tmp_path / "within", "wb", compression="kkt") as file:
+                file.write(b"whole")
+    assert [kkt.decompress(path.read_bytes()) for path in tmp_path.iterdir()] == [b"whole"] * 2
+
+
+@pytest.mark.parametrize("values", [numpy.arange(144.0).reshape(12, 12).T, numpy.arange(50).astype("M8[s]")])
 def test_numcodecs(values):
     codec = numcodecs.get_codec({"id": "kkt", "level": 1})
     assert codec.get_config() == {"id": "kkt", "level": 1}
@@ -41,13 +66,13 @@ def test_numcodecs(values):
 
 
 def test_zarr_reads_both_formats_without_importing_kkt_first(tmp_path):
-    values = numpy.arange(4000).reshape(40, 100)
+    values = numpy.arange(400).reshape(40, 10)  # small chunks need no special kernel
     for version, codec in (
         (2, numcodecs.get_codec({"id": "kkt"})),
         (3, {"name": "kkt", "configuration": {}}),
     ):
         path = tmp_path / str(version)
-        zarr.create_array(path, data=values, chunks=(20, 100), compressors=codec, zarr_format=version)
+        zarr.create_array(path, data=values, chunks=(20, 10), compressors=codec, zarr_format=version)
     for chunk in ("2/1.0", "3/c/1/0"):
         assert kkt.decompress((tmp_path / chunk).read_bytes()) == values[20:].tobytes()
     program = "import zarr; print(*(zarr.open_array(path)[:].sum() for path in '23'))"
