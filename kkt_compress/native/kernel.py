@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 FAULT_SYMBOL = "kkt_out_of_bounds"
+MAX_COMPILERS = 3  # at once: more would shorten a first run on many cores, but each takes about 180 MiB
 
 # numba's own convention: the status, then pointers to the result and to an exception, then the arguments.
 _Function = ctypes.CFUNCTYPE(
@@ -24,12 +25,14 @@ _Function = ctypes.CFUNCTYPE(
 # Called when a kernel is not in the cache, so that a command can explain the pause.
 compile_listeners: list[Callable[[], None]] = []
 
-# A fork waits for this lock. Otherwise its child could inherit llvmlite's, held by a thread that it lacks.
-_using_llvm = threading.RLock()
+# A fork waits for this lock. Otherwise its child could inherit llvmlite's, held by a thread that it lacks, or
+# the writing end of a starting compiler's output, which would then never be seen to end.
+_no_fork = threading.RLock()
 os.register_at_fork(
-    before=_using_llvm.acquire, after_in_parent=_using_llvm.release, after_in_child=_using_llvm.release
+    before=_no_fork.acquire, after_in_parent=_no_fork.release, after_in_child=_no_fork.release
 )
 _engines: list[Any] = []  # never freed, since a finaliser would call LLVM outside that lock
+_compilers: dict[int, threading.Semaphore] = {}  # by process: a fork may inherit a spent one
 
 
 class Kernel:
@@ -61,7 +64,7 @@ class Kernel:
         return self._function is not None
 
     def _link(self, may_compile: bool) -> None:
-        with _using_llvm:
+        with _no_fork:
             import llvmlite.binding as llvm
 
             from . import cache, target
@@ -74,12 +77,15 @@ class Kernel:
                 return
             for listener in compile_listeners:
                 listener()
-            with cache.turn_to_compile(key):
+            with (
+                cache.turn_to_compile(key),
+                _compilers.setdefault(os.getpid(), threading.Semaphore(MAX_COMPILERS)),
+            ):
                 entry = cache.read(key)
                 if entry is None:
                     entry = cache.Entry(*_compile(self._request))
                     cache.write(key, entry)
-        with _using_llvm:
+        with _no_fork:
             engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine.machine())
             _engines.append(engine)
             engine.add_object_file(llvm.ObjectFileRef.from_data(entry.code))
@@ -91,9 +97,10 @@ class Kernel:
 
 def load_together(*kernels: Kernel) -> None:
     """Load kernels that are all about to be needed. Those that are not in the cache compile side by side."""
-    missing = [kernel for kernel in kernels if not kernel.load(may_compile=False)]
+    missing = [kernel for kernel in dict.fromkeys(kernels) if not kernel.load(may_compile=False)]
     for kernel in missing[1:]:
-        threading.Thread(target=_load_quietly, args=(kernel,), daemon=True).start()
+        with contextlib.suppress(RuntimeError):  # the process may start no more threads
+            threading.Thread(target=_load_quietly, args=(kernel,), daemon=True).start()
     for kernel in missing:
         kernel.load()
 
@@ -112,21 +119,28 @@ def _compile(request: tuple[str, str, tuple[int | str, ...]]) -> Any:
     search_path = filter(os.path.isabs, sys.path[1:])  # without the script's folder and the current one
     lifeline, held_open = os.pipe()
     try:
-        child = subprocess.run(
-            [sys.executable, "-P", os.path.join(here, "child.py"), repr(request), *search_path],
-            cwd=here,
-            env=environment | {"NUMBA_OPT": "0"},  # `compiler` optimises once, after inlining
-            stdin=lifeline,
-            capture_output=True,
-            start_new_session=True,  # what Ctrl-C means is for the parent to decide
-        )
+        with _no_fork:
+            child = subprocess.Popen(
+                [sys.executable, "-P", os.path.join(here, "child.py"), repr(request), *search_path],
+                cwd=here,
+                env=environment | {"NUMBA_OPT": "0"},  # `compiler` optimises once, after inlining
+                stdin=lifeline,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # what Ctrl-C means is for the parent to decide
+            )
+        with child:
+            try:
+                output, errors = child.communicate()
+            finally:
+                child.kill()
     finally:
         os.close(lifeline)
         os.close(held_open)
-    if child.returncode or not child.stdout:
-        report = child.stderr.decode(errors="replace").strip()
+    if child.returncode or not output:
+        report = errors.decode(errors="replace").strip()
         reason = report.rpartition("\n")[2] or f"status {child.returncode}"
         error = RuntimeError(f"could not compile {request[0]}.{request[1]}: {reason}")
         error.add_note(report)
         raise error
-    return marshal.loads(child.stdout)
+    return marshal.loads(output)

@@ -77,12 +77,12 @@ def test_the_bar_moves_within_a_block():
 
 def test_the_first_run_says_once_that_it_compiles(tmp_path):
     cold = with_variables(KKT_CACHE_DIR=str(tmp_path / "cache"))
-    arguments = ("--no-progress", "--order=1", "-c", write("a"))
+    arguments = ("--no-progress", "-1", "-c", write("a"))  # several kernels, which compile side by side
     (line,) = on_terminal(*arguments, env=cold).splitlines()
     assert b"compiling" in line
     assert on_terminal(*arguments, env=cold) == b""
     (tmp_path / "cache").chmod(0o777)
-    assert b"set KKT_CACHE_DIR" in on_terminal(*arguments, env=cold)
+    assert b"set KKT_CACHE_DIR" in on_terminal("--no-progress", "--order=1", "-c", "a", env=cold)
 
 
 def start(*arguments, ignored=(), **options):

@@ -2,22 +2,23 @@
 
 import os
 import resource
+import select
 import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from kkt_compress.native import cache
+from kkt_compress.native.kernel import MAX_COMPILERS
 
 PRELUDE = f"""
 import os, sys
 sys.path.append({str(Path(__file__).parent)!r})
 from sample_state import Job
-from kkt_compress.native.kernel import Kernel
+from kkt_compress.native.kernel import Kernel, load_together
 
 def announce(event, arguments):
     if event == "subprocess.Popen":
@@ -154,23 +155,51 @@ def test_the_current_folder_and_numba_settings_do_not_reach_the_compiler(folder,
     assert compilations(start(program, cwd=tmp_path, env=os.environ | settings)) == 1
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_the_compiler_dies_with_its_parent(folder, tmp_path, number):
-    """The module being compiled blocks on a FIFO, whose other end shows when the compiler has gone."""
-    fifo = tmp_path / "fifo"
-    os.mkfifo(fifo)
-    (tmp_path / "endless.py").write_text(f"import time; pipe = open({str(fifo)!r}, 'w'); time.sleep(60)")
+def start_endless_compilers(tmp_path, count, program):
+    """Each module being compiled holds a FIFO open, whose other end shows when its compiler has gone."""
+    for number in range(count):
+        os.mkfifo(fifo := tmp_path / f"fifo{number}")
+        module = f"import time; pipe = open({str(fifo)!r}, 'w'); time.sleep(60)"
+        (tmp_path / f"endless{number}.py").write_text(module)
     parent = start(
-        f"sys.path.append({str(tmp_path)!r}); Kernel('endless', 'run').load()",
+        f"sys.path.append({str(tmp_path)!r})\n"
+        f"endless = [Kernel(f'endless{{number}}', 'run') for number in range({count})]\n{program}",
+        stdin=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    with open(fifo) as pipe:
-        parent.send_signal(number)
-        sent = time.monotonic()
-        pipe.read()
-    assert time.monotonic() - sent < 30
+    return parent, [os.open(tmp_path / f"fifo{number}", os.O_RDONLY) for number in range(count)]
+
+
+def wait_for_compilers_to_end(fifos):
+    for fifo in fifos:
+        assert select.select([fifo], [], [], 30)[0]
+        os.close(fifo)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_compilers_die_with_their_parent(folder, tmp_path, number):
+    parent, fifos = start_endless_compilers(tmp_path, 2, "load_together(*endless)")
+    parent.send_signal(number)
+    wait_for_compilers_to_end(fifos)
     parent.communicate()
     assert parent.returncode == -number
+
+
+def test_a_fork_can_compile_while_its_parent_runs_all_the_compilers_it_may(folder, tmp_path):
+    program = """
+import signal, threading, warnings
+warnings.simplefilter("ignore", DeprecationWarning)
+threading.Thread(target=load_together, args=endless, daemon=True).start()
+sys.stdin.read()
+if not os.fork():
+    signal.alarm(50)
+    use()
+    os._exit(0)
+assert os.wait()[1] == 0
+"""
+    parent, fifos = start_endless_compilers(tmp_path, MAX_COMPILERS, program)
+    assert compilations(parent) == MAX_COMPILERS + 1
+    wait_for_compilers_to_end(fifos)
 
 
 def test_a_suspended_compilation_does_not_block_others(folder):
