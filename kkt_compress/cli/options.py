@@ -106,8 +106,8 @@ GROUPS = {
             "implies --model kkt.",
             metavar="NAME",
         ),
-        _option("--depth", "Depth of ctw's tree.", metavar="D", type=int),
-        _option("--alpha", "Parameter of dirichlet's prior.", metavar="A", type=float),
+        _option("--depth", "Depth of the tree of ctw or ptw.", metavar="D", type=int),
+        _option("--alpha", "Prior of dirichlet; epsilon of shamir-merhav.", metavar="A", type=float),
         _option("--symbols", "What is counted.", metavar="bits|bytes", type=click.Choice(["bits", "bytes"])),
     ],
     "Messages": [

@@ -13,7 +13,7 @@ from .plan import Job, Refused
 
 # Resident bytes beside the blocks' own, measured on x86-64 Linux.
 INTERPRETER_MEMORY = 19 << 20
-KERNEL_MEMORY = 52 << 20  # LLVM and the loaded kernels, which stored blocks do without
+KERNEL_MEMORY = 58 << 20  # LLVM, which stored blocks do without, and as many kernels as mixed data loads
 
 
 def process_memory(models: Iterable[str] | None) -> int:

@@ -62,7 +62,8 @@ class Encoder:
             del block  # before the next one is gathered
             if self._job.error:
                 return
-        if not self._pool.allows(self._splitter.buffered):
+        # Give up before gathering a block that cannot fit. A small input goes on, to learn its own need.
+        if self._splitter.buffered > READ_STEP and not self._pool.allows(self._splitter.buffered):
             self._pool.require(self._plan.memory(self._plan.block_size))
 
     def finish(self, complete: bool = True) -> None:

@@ -22,13 +22,13 @@ def compress(
     threads: int = 0,
     executor: "Executor | None" = None,
     memory_limit: int | None = None,
-    progress: Progress = ignore_progress,
+    progress: Progress | None = None,
     **options: Unpack[EncoderOptions],
 ) -> bytes:
     """One stream that holds the bytes of any buffer."""
     plan = make_plan(level=level, **options)
     output = io.BytesIO()
-    job = Job(output.write, progress)
+    job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
         for block, chunk in Splitter(plan.block_size, plan.lines).split(as_bytes(data)):
             pool.put(encode_task(plan, block, chunk), job)
@@ -46,12 +46,13 @@ def decompress(
     executor: "Executor | None" = None,
     memory_limit: int | None = None,
     output_limit: int | None = None,
-    progress: Progress = ignore_progress,
+    progress: Progress | None = None,
 ) -> bytes:
     """The original bytes of all the streams in `data`."""
     source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
     output = io.BytesIO()
+    job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
-        queue_decompression(source, pool, Job(output.write, progress), output_limit=output_limit)
+        queue_decompression(source, pool, job, output_limit=output_limit)
         pool.drain()
     return output.getvalue()

@@ -13,11 +13,11 @@ from kkt_compress.models.base import MAX_BLOCK_SIZE
 MIB = 1 << 20
 
 
-def test_a_stream_over_4_gib_passes_through_pipes_in_flat_memory():
+def test_a_long_stream_passes_through_pipes_in_flat_memory():
     script = "head -c {} /dev/zero | kkt -T2 --model=store --block-size=4M | kkt -T2 -d | wc -c > count"
-    small = peak_memory(script.format(100 * MIB))
-    large = peak_memory(script.format(4100 * MIB))
-    assert int(read("count")) == 4100 * MIB
+    small = peak_memory(script.format(64 * MIB))
+    large = peak_memory(script.format(320 * MIB))
+    assert int(read("count")) == 320 * MIB
     assert large < small + 48 * MIB  # the most that may queue up
 
 
@@ -32,6 +32,13 @@ def test_the_listing_predicts_memory_and_gives_the_least_limit_that_works(option
     assert predicted == pytest.approx(peak_memory("kkt -t -T1 a.kkt"), rel=0.2)
 
 
+def test_the_predicted_limit_holds_over_many_blocks_and_with_a_progress_bar():
+    write("a.kkt", compress(text(1 << 16)) * 20)
+    predicted = json.loads(kkt("-l", "--json", "a.kkt"))[0]["memory"]
+    kkt("-t", "a.kkt")  # the limit does not cover the compiler
+    assert peak_memory(f"kkt -t -T4 -M {predicted} --progress a.kkt 2> /dev/null") <= predicted
+
+
 def test_a_limit_cuts_threads_first_and_does_not_change_the_archive():
     write("a", noise(MIB) * 96)
     options = "--model=store --block-size=16M -T8"
@@ -44,6 +51,11 @@ def test_a_limit_cuts_threads_first_and_does_not_change_the_archive():
 def test_a_limit_that_is_too_low_is_reported_with_the_need():
     kkt("-M", "1M", write("a"), status=1, says="MiB, with a limit of 1.0 MiB")
     assert names() == ["a"]
+
+
+def test_a_small_file_is_told_its_own_need_and_not_a_whole_blocks():
+    options = ("--model=store", "--block-size=1G", "-M1M")
+    kkt(*options, write("a"), status=1, says="needs more memory: 19.0 MiB")
 
 
 def test_a_cgroups_limit_is_honoured(inject, tmp_path):

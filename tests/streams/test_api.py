@@ -194,3 +194,9 @@ def test_a_decompressor_applies_its_limits_to_the_header(limit, error):
     for data in (stored(bytes(1000))[:30], b""):
         with pytest.raises(error):
             decompressor.decompress(data)
+
+
+def test_the_documented_defaults_can_be_passed():
+    defaults = {"threads": 0, "executor": None, "memory_limit": None, "progress": None}
+    archive = kkt.compress(DATA, None, model="store", **defaults)
+    assert kkt.decompress(archive, output_limit=None, **defaults) == DATA
