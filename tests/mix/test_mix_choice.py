@@ -112,3 +112,7 @@ def test_a_source_of_bits_goes_to_kkt():
 @pytest.mark.parametrize("kind", [samples.prose, samples.markup, samples.wide])
 def test_a_kilobyte_of_text_is_smaller_than_with_gzip(kind):
     assert len(compress(kind(1000))) < len(gzip.compress(kind(1000)))
+
+
+def test_a_header_before_noise_is_compressed():
+    assert len(compress(samples.markup(6000) + samples.noise(SIZE))) < SIZE + 3000

@@ -13,7 +13,9 @@ from .recipe import Modelled, Plan
 from .survey import Surveyor
 
 MAX_GROUPS = 12
-MAX_STRETCHES = 1 << 13  # with the copies, this keeps a plan within a header
+# A stretch takes up to 6 parameters, and a copy takes 3 and may split a stretch. With MAX_COPIES, that leaves
+# some 4,000 of a header's MAX_PARAMETERS for the recipes.
+MAX_STRETCHES = 1 << 12
 MIN_MODELLED = 8  # fewer bytes than this are stored
 MIN_FORM = 1 << 14  # bytes of a special form that pay for its recipe, beside others
 TRIAL_SHARE = 48  # a trial takes one byte in this many
@@ -21,6 +23,7 @@ MIN_TRIAL, MAX_TRIAL = 1 << 12, 1 << 17
 MAX_RIVALS = 2  # forms of larger groups that a group is also tried with
 COUNTED = 1 << 12  # bytes counted at each of a few places
 BORDER_REACH, BORDER_STEPS = 1 << 18, 32
+LONG_ROW, MAX_LONG_ROWS = 1 << 13, 2  # a picture's recipe keeps its last rows, so few may be longer than this
 LONGEST_RECORD = 96  # a longer stride is more likely a row of a picture, and its columns mean little
 
 Stretch = tuple[int, int]
@@ -92,11 +95,17 @@ def _settle(surveyor: Surveyor, groups: Groups, level: Level) -> Groups:
             form = Form("prose" if is_prose(count_bytes(surveyor, stretches)) else "code")
         elif form.family in ("random", "binary", "records") and form != BINARY:
             rivals = [other for other in settled if other.stride or other.samples][:MAX_RIVALS]
-            form = _by_trial(surveyor, _candidates(form), rivals, _joined(stretches), level)
+            is_full = sum(map(_has_long_rows, settled)) >= MAX_LONG_ROWS
+            candidates = [other for other in _candidates(form) if not (is_full and _has_long_rows(other))]
+            form = _by_trial(surveyor, candidates, rivals, _joined(stretches), level)
         settled.setdefault(form, []).extend(stretches)
     if BINARY in settled and is_strings(count_bytes(surveyor, settled[BINARY])):
         settled[Form("strings")] = settled.pop(BINARY)
     return {form: _joined(stretches) for form, stretches in settled.items()}
+
+
+def _has_long_rows(form: Form) -> bool:
+    return form.samples is not None and form.samples.row > LONG_ROW
 
 
 def _joined(stretches: list[Stretch]) -> list[Stretch]:

@@ -17,7 +17,8 @@ from .survey import MEASURE, Surveyor
 
 MAX_PLAIN = 1 << 11  # up to this many bytes, no special recipe pays for being spelled out
 MAX_PRESET = 1 << 17  # up to this many bytes, a preset's short name outweighs a tuned recipe
-RECIPE_MEMORY, CONTEXT_MEMORY = 1 << 20, 3 << 16  # about the most that each takes
+RECIPE_MEMORY, CONTEXT_MEMORY = 1 << 20, 11 << 14  # the most that each takes
+LONG_ROWS_MEMORY = 9 << 18  # what a recipe takes beyond that, if it has long rows
 
 
 def plan_for(data: Buffer, level: Level) -> Plan:
@@ -42,10 +43,14 @@ def plan_for(data: Buffer, level: Level) -> Plan:
 
 def memory(size: int, level: Level) -> int:
     """The most that encoding allocates: the tables, a transformed copy, the payload and the recipes."""
-    contexts = max(len(levels.recipe_for(BINARY, level).mixing.contexts), level.preset_size)
-    tables_size = min(128 * size * contexts, 1 << level.table_bits) + min(16 * size, 4 << level.index_bits)
+    contexts = len(levels.recipe_for(BINARY, level).mixing.contexts)
+    most = max(contexts, level.preset_size)
+    tables_size = min(128 * size * most, 1 << level.table_bits) + min(16 * size, 4 << level.index_bits)
     recipes = min(grouping.MAX_GROUPS, 2 + size // grouping.MIN_FORM)
-    return tables_size + 2 * size + recipes * (RECIPE_MEMORY + contexts * CONTEXT_MEMORY)
+    all_contexts = recipes * contexts + min(recipes, len(presets.PRESETS)) * (most - contexts)
+    long_rows = min(grouping.MAX_LONG_ROWS, size // (8 * grouping.LONG_ROW))  # a cell holds 8 rows or more
+    recipes_size = recipes * RECIPE_MEMORY + all_contexts * CONTEXT_MEMORY + long_rows * LONG_ROWS_MEMORY
+    return tables_size + 2 * size + recipes_size
 
 
 def cut(start: int, stop: int, form: Form, recipe: int) -> list[tuple[int, Piece]]:

@@ -12,7 +12,7 @@ MEASURE = Kernel(f"{KERNELS}.survey", "measure")
 
 # A copy costs about 10 bytes and 20 microseconds. Shorter repeats are cheaper for the match model.
 MIN_COPY = 4096
-MAX_COPIES = 1 << 13
+MAX_COPIES = 1 << 12
 MAX_GAP = 4  # chunks between two of one kind that are taken for that kind
 MIN_SHARE = 8  # chunks that a kind needs, or a quarter of the block, to pay for a model of its own
 RUNS = re.compile(rb"(.)\1*", re.DOTALL)
@@ -92,7 +92,7 @@ def _smooth(kinds: bytearray) -> bytes:
         if kind != Kind.BLANK and not is_gap:
             if shares[kind] >= needed:
                 current = kind
-            elif current == Kind.RANDOM:
+            elif (current or commonest) == Kind.RANDOM:
                 current = Kind.BINARY
         smooth += bytes([current or commonest]) * length
     return bytes(smooth)
