@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo bench install test lint
+.PHONY: demo bench install test lint fuzz soak
 
 install: .venv/installed
 
@@ -18,6 +18,17 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+HARDEN := PYTHONPATH=tests/support $(BIN)/python tests/hardening
+
+fuzz: export KKT_CHECKED = 1
+fuzz: install
+	$(HARDEN)/fuzz_decoder.py 200000
+	$(HARDEN)/fuzz_encoder.py 900
+	$(HARDEN)/extremes.py 300000
+
+soak: install
+	$(HARDEN)/soak.py 5120
 
 # FILE and CORPUS reach the shell as variables, so any name is safe.
 demo: install
