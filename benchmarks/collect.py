@@ -16,10 +16,10 @@ from pathlib import Path
 import click
 from PIL import Image, ImageDraw, ImageFont
 
-PACKAGES = """alsa-utils bowtie2-examples dict-foldoc fonts-dejavu-core fortunes-de fortunes-ru fortunes-zh git
+PACKAGES = """alsa-utils bowtie2-examples dict-foldoc fonts-dejavu-core fortunes-de fortunes-ru fortunes-zh
 ieee-data iso-codes jargon-text kleborate-examples lib32stdc++6 libc6-arm64-cross libc6-i386 libstdc++-12-dev
 libstdc++6-arm64-cross perl-modules-5.36 proj-data python-matplotlib-data python3-scipy python3-skimage
-python3-vega-datasets sonic-pi-samples unicode-data"""
+git python3-vega-datasets sonic-pi-samples unicode-data"""
 UNPACK = {".gz": gzip.decompress, ".dz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
 
 
