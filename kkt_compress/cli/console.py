@@ -51,6 +51,9 @@ class Console:
         self.status = ERROR
         self._say(-1, message)
 
+    def usage_error(self, message: str) -> None:
+        self.error(f"{message.rstrip('.')} (see {self.program} --help)")
+
     def skip(self, message: str) -> None:
         self.status = self.status or SKIPPED
         self._say(0, message)

@@ -5,6 +5,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator
+from typing import IO, cast
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 STDOUT_NAME = "(stdout)"
@@ -72,6 +73,9 @@ class Source(io.RawIOBase):
         self._origin = os.lseek(self._descriptor, 0, os.SEEK_CUR) if self.seekable() else 0
         self._position = 0
         self._peeked = b""
+
+    def as_file(self) -> IO[bytes]:
+        return cast(IO[bytes], self)  # to the type checker, no raw file is one
 
     def readable(self) -> bool:
         return True

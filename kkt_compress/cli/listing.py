@@ -8,8 +8,8 @@ from ..streams.jobs import list_blocks
 from .console import Console, escape, explain, write_stdout
 from .files import Source
 from .options import Options
-from .plan import Job, Refused, Skipped
-from .survey import Survey, as_file, check_not_terminal, process_memory
+from .plan import Job, Refused, Skipped, check_not_terminal
+from .survey import Survey, process_memory
 
 Facts = dict[str, Any]
 
@@ -45,7 +45,7 @@ def _read(job: Job, options: Options) -> tuple[Survey, list[Facts]]:
     survey, blocks = Survey(), []
     with Source(job.path) as source:
         check_not_terminal(source, options)
-        for block in list_blocks(as_file(source)):
+        for block in list_blocks(source.as_file()):
             survey.add(block)
             if options.verbosity > 0:
                 blocks.append(_block_facts(survey.blocks, block))

@@ -18,7 +18,7 @@ def main(program: str, implied: tuple[str, ...]) -> int:
     try:
         _dispatch(console, [*implied, *sys.argv[1:]])
     except click.UsageError as error:
-        console.error(f"{error.format_message().rstrip('.')} (see {program} --help)")
+        console.usage_error(error.format_message())
     except BrokenPipeError:
         signals.die(signal.SIGPIPE)
     except Exception as error:

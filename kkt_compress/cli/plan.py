@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import click
 
-from .files import STANDARD, STDIN, STDOUT, STDOUT_NAME, descriptor_named
+from .files import STANDARD, STDIN, STDOUT, STDOUT_NAME, Source, descriptor_named
 from .options import SUFFIX, Options
 
 TAR_SUFFIX = ".tkkt"
@@ -59,6 +59,11 @@ def original_name(path: str, suffix: str) -> str | None:
         if path.endswith(ending) and os.path.basename(path) != ending:
             return path.removesuffix(ending) + replacement
     return None
+
+
+def check_not_terminal(source: Source, options: Options) -> None:
+    if source.isatty() and not options.force:
+        raise Refused("compressed data is not read from a terminal (-f forces it, -h gives help)")
 
 
 def _expand(path: str, options: Options) -> Iterator[Job]:

@@ -6,7 +6,6 @@ from ..models.base import Progress
 from ..streams.pool import Pool
 from ..streams.recovery import Loss, recover_file
 from .plan import Refused
-from .survey import as_file
 from .transfer import Transfer
 
 
@@ -14,7 +13,7 @@ def recover(transfer: Transfer, pool: Pool, progress: Progress) -> None:
     """Losses make the status 1, but the output is kept unless it is empty."""
     assert transfer.source
     try:
-        result = recover_file(as_file(transfer.source), cast(IO[bytes], transfer), pool, progress)
+        result = recover_file(transfer.source.as_file(), cast(IO[bytes], transfer), pool, progress)
     finally:
         pool.clear()  # after an error, nothing that is queued may reach this output or the next
     if result.losses and not result.size:

@@ -25,7 +25,7 @@ from .options import Options
 from .outputs import NewFile
 from .plan import Job, Skipped, original_name
 from .progress import Bar
-from .survey import as_file, models_of, process_memory, work_of
+from .survey import models_of, process_memory, work_of
 from .transfer import Transfer
 
 
@@ -84,7 +84,7 @@ class Run:
             self._finish(transfer, error)
 
     def _queue(self, transfer: Transfer, source: Source) -> None:
-        options, file = self._options, as_file(source)
+        options, file = self._options, source.as_file()
         sink = Sink(transfer.write, self._progress(transfer), lambda error: self._written(transfer, error))
         if self._plan:
             operations.queue_compression(file, self._plan, self._pool, sink)
@@ -140,7 +140,7 @@ class Run:
 
         with Source(output.temporary) as archive:
             sink = Sink(transfer.compare, self._progress(transfer), compared)
-            operations.queue_decompression(as_file(archive), self._pool, sink)
+            operations.queue_decompression(archive.as_file(), self._pool, sink)
 
     def _finish(self, transfer: Transfer, error: Exception | None) -> None:
         transfer.finish(error)

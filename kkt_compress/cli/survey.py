@@ -2,14 +2,13 @@
 
 import stat
 from collections.abc import Iterable
-from typing import IO, cast
 
 from ..container.block import Block
 from ..errors import KktError
 from ..streams.jobs import list_blocks
 from .files import STANDARD, Source
 from .options import Options
-from .plan import Job, Refused
+from .plan import Job
 
 # Resident bytes beside the blocks' own, measured on x86-64 Linux.
 INTERPRETER_MEMORY = 19 << 20
@@ -19,15 +18,6 @@ KERNEL_MEMORY = 58 << 20  # LLVM, which stored blocks do without, and as many ke
 def process_memory(models: Iterable[str] | None) -> int:
     """The memory beside the blocks', for work with these models, or with any."""
     return INTERPRETER_MEMORY + (KERNEL_MEMORY if models is None or set(models) - {"store"} else 0)
-
-
-def as_file(source: Source) -> IO[bytes]:
-    return cast(IO[bytes], source)  # to the type checker, no raw file is one
-
-
-def check_not_terminal(source: Source, options: Options) -> None:
-    if source.isatty() and not options.force:
-        raise Refused("compressed data is not read from a terminal (-f forces it, -h gives help)")
 
 
 class Survey:
@@ -64,7 +54,7 @@ def _look_ahead(job: Job) -> Survey | None:
     try:
         with Source(job.path) as source:
             try:
-                for block in list_blocks(as_file(source)):
+                for block in list_blocks(source.as_file()):
                     survey.add(block)
             finally:
                 source.seek(0)  # standard input's position is shared

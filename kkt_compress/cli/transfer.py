@@ -8,8 +8,7 @@ from ..native.buffers import Buffer
 from .files import STANDARD, Source
 from .options import Options
 from .outputs import Output, open_output
-from .plan import Job, Refused
-from .survey import check_not_terminal
+from .plan import Job, Refused, check_not_terminal
 
 
 class Transfer:

@@ -171,7 +171,7 @@ def main() -> None:
     try:
         lab.main(sys.argv[1:] or ["--help"], console.program, standalone_mode=False)
     except click.UsageError as error:
-        console.error(f"{error.format_message().rstrip('.')} (see kkt-lab --help)")
+        console.usage_error(error.format_message())
     except Exception as error:
         console.error(explain(error))
     sys.exit(console.status)

@@ -6,8 +6,8 @@ from typing import IO
 
 from ..container.block import Block, decode_block, ignore_progress
 from ..container.reader import Reader, read_up_to, truncated
+from .budget import Budget
 from .file import Path
-from .pool import Pool
 
 
 def _opened(source: Path | IO[bytes]) -> contextlib.AbstractContextManager[IO[bytes]]:
@@ -27,7 +27,7 @@ def blocks(source: Path | IO[bytes]) -> list[Block]:
 
 def read_block(source: Path | IO[bytes], block: Block, *, memory_limit: int | None = None) -> bytes:
     """The verified original bytes of one of the archive's `blocks`. Nothing else in the archive is read."""
-    Pool(memory_limit=memory_limit).require(block.memory())
+    Budget(memory_limit).require(block.memory())
     with _opened(source) as file:
         file.seek(block.payload_position)
         payload = read_up_to(file, block.header.payload_size)

@@ -10,6 +10,7 @@ from ..container.header import LEAD_BYTES
 from ..container.reader import Chain
 from ..container.splitter import as_bytes
 from ..native.buffers import Buffer
+from .budget import Budget
 from .jobs import Encoder, check_output
 from .options import EncoderOptions, make_plan
 from .pool import Job, Pool, raise_error
@@ -74,7 +75,7 @@ class KktDecompressor:
         self.eof = False  # all of the stream has been returned
         self.needs_input = True  # False if `decompress(b"")` may return more
         self.unused_data = b""  # what followed the stream, once `eof` is set
-        self._limits = Pool(memory_limit=memory_limit)
+        self._budget = Budget(memory_limit)
         self._output_limit = output_limit
         self._chain = Chain()
         self._input = bytearray()
@@ -118,7 +119,7 @@ class KktDecompressor:
         block = self._block
         check_output(block, self._output_limit)
         self._memory = self._memory or block.memory()
-        self._limits.require(self._memory)
+        self._budget.require(self._memory)
         if len(self._input) < block.compressed_size:
             return False
         payload = self._input[block.header_size : block.compressed_size]

@@ -1,14 +1,12 @@
 """The operations on open binary files. None of them closes a file, or needs to seek.
 
-For one file, call `compress_file` or `decompress_file`. To keep the threads busy across several files, call
-`queue_compression` or `queue_decompression` for each with one pool, finish each file in its job's `done`,
-and then drain the pool. The source has been read to its end when a `queue_` function returns.
+Call `queue_compression` or `queue_decompression` for each file with one pool, finish each file in its job's
+`done`, and then drain the pool. The source has been read to its end when a `queue_` function returns.
 
 Progress counts original bytes, in both directions.
 """
 
 import errno
-import functools
 import io
 import os
 from collections.abc import Callable, Iterator
@@ -38,11 +36,6 @@ def write_all(file: IO[bytes], data: Buffer) -> None:
         view = view[written:]
 
 
-def writer(file: IO[bytes] | None) -> Callable[[Buffer], None]:
-    """A Job's `write` for a file, or for nowhere."""
-    return functools.partial(write_all, file) if file is not None else lambda data: None
-
-
 def encode_task(plan: Plan, data: memoryview, chunk: Chunk) -> Task:
     return Task(encode_block, data, (chunk, plan.settings), len(data), plan.memory(len(data)))
 
@@ -63,8 +56,8 @@ class Encoder:
             if self._job.error:
                 return
         # Give up before gathering a block that cannot fit. A small input goes on, to learn its own need.
-        if self._splitter.buffered > READ_STEP and not self._pool.allows(self._splitter.buffered):
-            self._pool.require(self._plan.memory(self._plan.block_size))
+        if self._splitter.buffered > READ_STEP and not self._pool.budget.allows(self._splitter.buffered):
+            self._pool.budget.require(self._plan.memory(self._plan.block_size))
 
     def finish(self, complete: bool = True) -> None:
         """Queue what is left. Unless it is `complete`, the stream will read as truncated."""
@@ -95,7 +88,7 @@ def decode_part(payload: Buffer, block: Block, part: slice, progress: Progress) 
 def decode_task(reader: Reader, block: Block, pool: Pool, part: slice = slice(None)) -> Task:
     """The task for the reader's current block. The memory limit is applied before the payload is read."""
     memory = block.memory()
-    pool.require(memory)
+    pool.budget.require(memory)
     return Task(decode_part, reader.payload(), (block, part), block.size, memory)
 
 
@@ -143,27 +136,6 @@ def _queue(tasks: Callable[[], None], pool: Pool, job: Job) -> None:
         pool.end(job, error)
     else:
         pool.end(job)
-
-
-def compress_file(
-    source: IO[bytes], target: IO[bytes], plan: Plan, pool: Pool, progress: Progress = ignore_progress
-) -> None:
-    queue_compression(source, plan, pool, Job(writer(target), progress))
-    pool.drain()
-
-
-def decompress_file(
-    source: IO[bytes],
-    target: IO[bytes] | None,
-    pool: Pool,
-    progress: Progress = ignore_progress,
-    *,
-    start: int = 0,
-    stop: int | None = None,
-) -> None:
-    """Decode `source`, or only test it if `target` is None."""
-    queue_decompression(source, pool, Job(writer(target), progress), start=start, stop=stop)
-    pool.drain()
 
 
 def list_blocks(source: IO[bytes]) -> Iterator[Block]:

@@ -12,10 +12,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ..container.block import ignore_progress
-from ..errors import MemoryLimitError
 from ..models.base import Progress
 from ..native.buffers import Buffer
 from . import machine
+from .budget import SMALL_MEMORY, Budget
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.1  # between reports of progress, while the caller waits
 SMALL_TASK = 1 << 14  # original bytes below which handing a block to a thread costs more than it saves
 EXECUTOR_TASKS = 16  # under way at once by default, as an executor does not tell how many workers it has
-SMALL_MEMORY = 1 << 25  # bytes that any machine has to spare
 
 # A slow block holds up the results behind it. Two may wait for each thread, or more if they are small. Each
 # may keep two files open.
@@ -107,9 +106,8 @@ class _Slot:
 class Pool:
     """An ordered queue of tasks. Use it from one thread, and close it.
 
-    `threads` is 0 for every core. `memory_limit` covers the tasks and `overhead`, the bytes that the caller
-    sets aside for the rest of the process. An `executor` is used instead of threads, and is given up to
-    `threads` tasks at a time, or EXECUTOR_TASKS.
+    `threads` is 0 for every core. `memory_limit` and `overhead` make its `budget`. An `executor` is used
+    instead of threads, and is given up to `threads` tasks at a time, or EXECUTOR_TASKS.
     """
 
     def __init__(
@@ -122,11 +120,8 @@ class Pool:
     ) -> None:
         if operator.index(threads) < 0:
             raise ValueError(f"the number of threads must be 0 or more, not {threads}")
-        if memory_limit is not None and operator.index(memory_limit) < 0:
-            raise ValueError(f"the memory limit must be 0 or more, not {memory_limit}")
+        self.budget = Budget(memory_limit, overhead)
         self._threads = threads or (EXECUTOR_TASKS if executor else machine.cores())
-        self._memory_limit = memory_limit
-        self._overhead = overhead
         self._executor = executor
         self._own_threads: Executor | None = None
         self._process = 0  # that the threads belong to
@@ -154,20 +149,9 @@ class Pool:
         self._queue.clear()
         self._held = None
 
-    def allows(self, memory: int) -> bool:
-        """Whether a task that takes `memory` can run, if it runs alone."""
-        needed = memory + self._overhead
-        if self._memory_limit is not None and needed > self._memory_limit:
-            return False
-        return memory <= SMALL_MEMORY or needed <= machine.memory()
-
-    def require(self, memory: int) -> None:
-        if not self.allows(memory):
-            raise MemoryLimitError(memory + self._overhead, self._limit(machine.memory()))
-
     def put(self, task: Task, job: Job) -> None:
         """Queue a task, and deliver the results that are ready."""
-        self.require(task.memory)
+        self.budget.require(task.memory)
         slot = _Slot(job, task)
         del task
         alone = self._executor is None and (self._threads == 1 or slot.size < SMALL_TASK)
@@ -184,7 +168,7 @@ class Pool:
             self._start(slot)
         self._deliver()
         # The caller reads its next block now, and that needs room too.
-        while self._queue and self._memory() + slot.size > self._budget():
+        while self._queue and self._memory() + slot.size > self.budget.shared():
             self.step()
 
     def end(self, job: Job, error: Exception | None = None) -> None:
@@ -207,13 +191,6 @@ class Pool:
         while self.step():
             pass
 
-    def _limit(self, available: int) -> int:
-        return available if self._memory_limit is None else min(available, self._memory_limit)
-
-    def _budget(self) -> int:
-        """The memory for tasks that run together. They leave half of the machine's to others."""
-        return self._limit(machine.memory() // 2) - self._overhead
-
     def _memory(self) -> int:
         return sum(slot.memory if slot.running or slot.task else slot.size for slot in self._queue)
 
@@ -223,7 +200,7 @@ class Pool:
         return (
             sum(slot.running for slot in tasks) < self._threads
             and (small or len(tasks) < BACKLOG_PER_THREAD * self._threads)
-            and self._memory() + new.memory <= self._budget()
+            and self._memory() + new.memory <= self.budget.shared()
         )
 
     def _start(self, slot: _Slot) -> None:

@@ -123,7 +123,7 @@ class _Rescue:
             return self.queue_loss(block.size)
         if not self._scanner.worth_reading(found):
             return self.queue_loss(block.size)
-        self._pool.require(memory)
+        self._pool.budget.require(memory)
         payload = self._scanner.read(block.payload_position, header.payload_size)
         damaged = header.crc.of(payload) != header.payload_crc
         done = functools.partial(self._done, block, found.repaired or damaged)

@@ -122,8 +122,9 @@ def test_an_exception_leaves_a_truncated_file(path, mode, size, error):
         raise error
     assert file.closed
     output = io.BytesIO()
-    with path.open("rb") as source, pytest.raises(kkt.TruncatedError):
-        jobs.decompress_file(source, output, jobs.Pool())
+    with kkt.open(path) as source, pytest.raises(kkt.TruncatedError):
+        while output.write(source.read1()):
+            pass
     assert output.getvalue() == old + DATA[:size] or error is KeyboardInterrupt
 
 

@@ -1,3 +1,4 @@
+import functools
 import io
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from archives import Pipe, noise, stored, text
 
 import kkt_compress as kkt
 from kkt_compress.streams import machine
-from kkt_compress.streams.jobs import compress_file, decompress_file, queue_decompression, writer
+from kkt_compress.streams.jobs import queue_compression, queue_decompression, write_all
 from kkt_compress.streams.options import make_plan
 from kkt_compress.streams.pool import SMALL_TASK, Job, Pool, Task
 
@@ -30,6 +31,16 @@ def run(pool, *tasks, progress=lambda nbytes: None):
         pool.end(job)
         pool.drain()
     return results
+
+
+def compress_file(source, target, plan, pool, progress=lambda nbytes: None):
+    queue_compression(source, plan, pool, Job(functools.partial(write_all, target), progress))
+    pool.drain()
+
+
+def decompress_file(source, target, pool, progress, **bounds):
+    queue_decompression(source, pool, Job(functools.partial(write_all, target), progress), **bounds)
+    pool.drain()
 
 
 def test_results_come_in_order_though_they_finish_out_of_order():
@@ -129,7 +140,7 @@ def test_one_failing_job_spares_the_others(threads):
     outputs, errors = [io.BytesIO() for _ in archives], []
     with Pool(threads) as pool:
         for archive, output in zip(archives, outputs, strict=True):
-            queue_decompression(io.BytesIO(archive), pool, Job(writer(output), done=errors.append))
+            queue_decompression(io.BytesIO(archive), pool, Job(output.write, done=errors.append))
         pool.drain()
     assert list(map(type, errors)) == [
         type(None),
@@ -181,9 +192,9 @@ def test_a_range_decodes_only_its_blocks(source, start, stop, blocks):
 
 FLOW = """
 import sys
-from kkt_compress.streams.jobs import compress_file
+from kkt_compress.streams.jobs import queue_compression
 from kkt_compress.streams.options import make_plan
-from kkt_compress.streams.pool import Pool
+from kkt_compress.streams.pool import Job, Pool
 
 class Zeros:
     left = 30 << 23
@@ -191,15 +202,15 @@ class Zeros:
         size = min(size, self.left)
         self.left -= size
         return bytes(size)
-    def write(self, data):
-        return len(data)
 
 def peak():
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
 
 plan = make_plan(model="store", block_size=1 << 23)
 before = peak()
-compress_file(Zeros(), Zeros(), plan, Pool(int(sys.argv[1])))
+pool = Pool(int(sys.argv[1]))
+queue_compression(Zeros(), plan, pool, Job(len))
+pool.drain()
 print(peak() - before)
 """
 

@@ -1,0 +1,36 @@
+"""How much memory blocks may take: within the caller's limit, and within the machine's."""
+
+import operator
+
+from ..errors import MemoryLimitError
+from . import machine
+
+SMALL_MEMORY = 1 << 25  # bytes that any machine has to spare
+
+
+class Budget:
+    """`limit` covers the blocks and `overhead`, the bytes set aside for the rest of the process."""
+
+    def __init__(self, limit: int | None, overhead: int = 0) -> None:
+        if limit is not None and operator.index(limit) < 0:
+            raise ValueError(f"the memory limit must be 0 or more, not {limit}")
+        self._limit = limit
+        self._overhead = overhead
+
+    def allows(self, memory: int) -> bool:
+        """Whether a block that takes `memory` can be coded, if it is the only one."""
+        needed = memory + self._overhead
+        if self._limit is not None and needed > self._limit:
+            return False
+        return memory <= SMALL_MEMORY or needed <= machine.memory()
+
+    def require(self, memory: int) -> None:
+        if not self.allows(memory):
+            raise MemoryLimitError(memory + self._overhead, self._within(machine.memory()))
+
+    def shared(self) -> int:
+        """The memory for blocks that are coded together. They leave half of the machine's to others."""
+        return self._within(machine.memory() // 2) - self._overhead
+
+    def _within(self, available: int) -> int:
+        return available if self._limit is None else min(available, self._limit)
