@@ -158,6 +158,8 @@ class _Sorter:
             self._unsearched = None
         if not head.first and head.previous in self._nested:
             return True
+        if self._nested and not head.first and run[-1].block.position < self.position:
+            return True  # all inside a damaged block; the header that would link it may be split by an edge
         first_later = bisect.bisect(self._continuations, index)
         for later in self._continuations[first_later : first_later + LOOKAHEAD]:
             if self._bridges(self._runs[later], run):
@@ -184,6 +186,8 @@ class _Sorter:
             return gap > lost or not _may_continue(tail, far.header)
         if _may_continue(tail, far.header):
             return False
+        if 0 < gap - lost < STORED_HEADER:
+            return True  # the gap is exactly one stored block
         return bool(before and not _may_continue(before, head)) or _length(later) > _length(run)
 
     def _stands_alone(self, index: int) -> bool:

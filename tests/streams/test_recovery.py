@@ -170,6 +170,17 @@ def test_a_nested_archive_is_not_mistaken_for_the_outer_one(
         assert output == data[: block.start] + bytes(block.size)
 
 
+def test_a_nested_archive_is_recognised_though_a_block_edge_splits_one_of_its_headers():
+    """Both have one block size, so the nested blocks would fit the outer stream."""
+    inner = compress(bytes(random.Random(1).choices(b"abcd", k=60000)), level=1, block_size=4096)
+    split = blocks_of(inner)[-5].position + 5
+    data = noise(4 * 4096 - split) + inner
+    archive = stored(data, 4096)
+    block = blocks_of(archive)[4]
+    assert recover(archive[: block.end_position - 1])[0] == data[: block.start] + bytes(block.size)
+    assert recover(overwritten(archive, block.position + 3, block.header_size - 3))[0] == without(data, block)
+
+
 @pytest.mark.parametrize("second", [DATA, noise(3000, 5), noise(90, 6)], ids=["same", "other", "small"])
 def test_damage_in_one_stream_spares_the_other(second):
     archive, data = ARCHIVE + stored(second), DATA + second
