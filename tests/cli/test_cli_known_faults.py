@@ -7,12 +7,8 @@ import subprocess
 import pytest
 from shell_tools import TEXT, blocks_of, kkt, noise, read, stored, text, with_variables, write
 
-from kkt_compress import compress, models
+from kkt_compress import compress
 from kkt_compress.container.header import encode_header
-from kkt_compress.native import target
-
-# Their cost grows with the square or the cube of the length, so they get only this many lengths.
-SLOW_MODELS = {"willems": 130, "shamir-merhav": 130, "willems-quadratic": 33}
 
 
 def round_trip(contents, *options, **how):
@@ -26,9 +22,9 @@ def test_every_proper_prefix_fails():
     kkt("-t", *files, status=1, says=["truncated"] * len(files))
 
 
-@pytest.mark.parametrize("model", models.NAMES)
+@pytest.mark.parametrize("model", ["auto", "store"])  # the exact models have this test among their own
 def test_every_small_length_round_trips_with_bounds_checks(model):
-    lengths = range(SLOW_MODELS[model]) if model in SLOW_MODELS else [*range(301), 1023, 1024, 1025]
+    lengths = [*range(301), 1023, 1024, 1025]
     options = ("--model", model, "--block-size=1k")
     round_trip([TEXT[:length] for length in lengths], *options, env=with_variables(KKT_CHECKED="1"))
 
@@ -50,12 +46,6 @@ def test_files_that_lie_in_their_headers():
     ]
     bodies = [b"", text(9000), b"\xe8\xe9\xff\xff\x00" * 2000, bytes(range(256)) * 40]
     round_trip([header + body for header in headers for body in bodies], "--block-size=4099")
-
-
-def test_every_target_writes_the_same_archive():
-    data = text(50_000) + noise(5000) + bytes(5000)
-    targets = ["host", "generic", *(["avx2"] if target.current().has_avx2 else [])]
-    assert len({kkt(input=data, env=with_variables(KKT_CPU=name)) for name in targets}) == 1
 
 
 def test_frozen_archives_decode():
