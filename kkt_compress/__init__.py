@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .streams.incremental import KktCompressor, KktDecompressor
     from .streams.oneshot import compress, decompress
 
-__version__ = "0.1.0"
+__version__ = "1.0.0"
 
 __all__ = [
     "Block",

@@ -50,7 +50,7 @@ def _check_plot(context: click.Context, option: click.Parameter, path: Path | No
     if path and not path.parent.is_dir():
         raise click.BadParameter(f"there is no directory {path.parent}")
     if path and not importlib.util.find_spec("matplotlib"):
-        raise click.BadParameter("charts need matplotlib: pip install 'kkt-compress[plot]'")
+        raise click.BadParameter("charts need matplotlib: pip install matplotlib")
     return path
 
 

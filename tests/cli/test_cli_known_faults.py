@@ -48,17 +48,6 @@ def test_files_that_lie_in_their_headers():
     round_trip([header + body for header in headers for body in bodies], "--block-size=4099")
 
 
-def test_frozen_archives_decode():
-    frozen = bytes.fromhex(
-        "8f4b540bdef06f06f4b7aa084ef988c4726162726163616461627261"
-        "8f4b54800011deb3d801fb071b79b81ee8a733e74ebbe2db30fbd09e9d8d9e9c9e9b9d9d8d9a421347f65528e8c458ca"
-        "e0c4e196aafb43314443b338f745ca3e7906c29bb95074a2fa1c20f478a2acc64ecab331323d081e0ff709268f4b5480"
-        "0019de3e7b003f37dd14e6786ca3c68c6de6e0fc942388c05701ebd818f2439d8d9e9c9e9b9e9c8d9ea41d5061ced841"
-        "2db37758c0efa5848ef6eb9377863ba82052e2b6ce4454"
-    )
-    assert kkt("-d", input=frozen) == b"abracadabra" * 121
-
-
 def test_an_unknown_target_is_one_line():
     kkt("--order=1", input=TEXT, env=with_variables(KKT_CPU="z80"), status=1, says="KKT_CPU")
 

@@ -41,7 +41,7 @@ class SampleFeature(enum.IntEnum):
     NEIGHBOURS = 2  # their distances from the forecast, likewise
 
 
-# Kept by the mixer for its selectors: which contexts had a slot, the last lowest, and how many.
+# Kept by the mixer for its selectors: how many contexts had a slot, and a bit for each, the last lowest.
 SLOTS = 15
 
 
