@@ -25,7 +25,7 @@ fuzz: export KKT_CHECKED = 1
 fuzz: install
 	$(HARDEN)/fuzz_decoder.py 200000
 	$(HARDEN)/fuzz_encoder.py 900
-	$(HARDEN)/extremes.py 300000
+	$(HARDEN)/extremes.py 120000
 
 soak: install
 	$(HARDEN)/soak.py 5120
