@@ -12,6 +12,7 @@ import samples
 from kkt_compress import compress, decompress
 from kkt_compress.models import mix
 from kkt_compress.models.base import Settings
+from kkt_compress.models.mix.presets import FAMILIES
 from kkt_compress.streams.jobs import list_blocks
 
 SIZE = 150_000
@@ -116,3 +117,12 @@ def test_a_kilobyte_of_text_is_smaller_than_with_gzip(kind):
 
 def test_a_header_before_noise_is_compressed():
     assert len(compress(samples.markup(6000) + samples.noise(SIZE))) < SIZE + 3000
+
+
+def test_a_table_of_unbroken_hex_digits_is_smaller_than_with_xz():
+    rng, code, digits = random.Random(1), 0x4E00, ""
+    for number in range(1, 16_000):
+        code += rng.choice([1, 1, 1, 2, 3])
+        digits += f"{code:04X}" + "\n" * (number % 16 == 0)
+    assert mix._plan(digits.encode(), Settings()).recipes[0].preset.number == FAMILIES.index("binary")
+    assert smaller_than_peers(digits.encode())

@@ -17,6 +17,7 @@ MAX_SAMPLE_COST = 2000  # 7.8 bits a byte, where noise costs 8.4
 TEXT_SAMPLE, TEXT_LINES = 4096, 32
 SEPARATORS = b",\t;|"
 CODE_BYTES = b"()<>[]{}=_/\\#*:0123456789"
+HEX_DIGITS = b"0123456789ABCDEFabcdef"
 
 
 class Samples(NamedTuple):
@@ -71,9 +72,12 @@ def _smooth(forms: list[Form]) -> list[Form]:
     return forms
 
 
-def is_prose(counts: list[int]) -> bool:
-    """Whether text with these byte counts is more like a book than like source code, markup or a log."""
-    return sum(counts[byte] for byte in CODE_BYTES) * 20 < sum(counts)
+def plain_text_form(counts: list[int]) -> Form:
+    """Text is like a book, or like source code, markup or a log. Unbroken digits have no words, as binary."""
+    total = sum(counts)
+    if sum(counts[byte] for byte in HEX_DIGITS) * 10 > total * 9:
+        return BINARY
+    return Form("prose" if sum(counts[byte] for byte in CODE_BYTES) * 20 < total else "code")
 
 
 def is_strings(counts: list[int]) -> bool:

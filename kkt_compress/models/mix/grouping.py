@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...native.buffers import allocate
 from . import levels
 from .findings import CHUNK, Repeat
-from .forms import BINARY, STORE, TEXT, Form, forms_of, is_prose, is_strings
+from .forms import BINARY, STORE, TEXT, Form, forms_of, is_strings, plain_text_form
 from .levels import Level
 from .machine import Machine
 from .recipe import Modelled, Plan
@@ -18,6 +18,7 @@ MAX_GROUPS = 12
 MAX_STRETCHES = 1 << 12
 MIN_MODELLED = 8  # fewer bytes than this are stored
 MIN_FORM = 1 << 14  # bytes of a special form that pay for its recipe, beside others
+MAX_PRESET = 1 << 17  # up to this many bytes, a preset's short name outweighs a tuned recipe
 TRIAL_SHARE = 48  # a trial takes one byte in this many
 MIN_TRIAL, MAX_TRIAL = 1 << 12, 1 << 17
 MAX_RIVALS = 2  # forms of larger groups that a group is also tried with
@@ -92,7 +93,7 @@ def _settle(surveyor: Surveyor, groups: Groups, level: Level) -> Groups:
         if length_of(stretches) < MIN_MODELLED:
             form = STORE
         elif form == TEXT:
-            form = Form("prose" if is_prose(count_bytes(surveyor, stretches)) else "code")
+            form = plain_text_form(count_bytes(surveyor, stretches))
         elif form.family in ("random", "binary", "records") and form != BINARY:
             rivals = [other for other in settled if other.stride or other.samples][:MAX_RIVALS]
             is_full = sum(map(_has_long_rows, settled)) >= MAX_LONG_ROWS
@@ -144,7 +145,9 @@ def _by_trial(
     # The busiest of a few places, since that is where the compressed bytes go.
     places = (start + (stop - start - length) * sixths // 6 for sixths in (3, 1, 5))
     start = min(places, key=lambda place: max(surveyor.count(place, place + min(length, 2 * COUNTED))))
-    handicaps = {form: 94 if form.stride else 100 for form in candidates} | dict.fromkeys(
+    # A model of columns goes on gaining after a trial ends, unless its group is short.
+    with_stride = 94 if length_of(stretches) > MAX_PRESET else 102
+    handicaps = {form: with_stride if form.stride else 100 for form in candidates} | dict.fromkeys(
         rivals, 100 if STORE in candidates else 90
     )
     return min(

@@ -9,14 +9,13 @@ from ...native.buffers import Buffer
 from ...native.kernel import load_together
 from . import grouping, levels, presets, tables
 from .forms import BINARY, STORE, Form
-from .grouping import Stretch
+from .grouping import MAX_PRESET, Stretch
 from .levels import Level
 from .machine import EDGE, kernel_for
 from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Preset, Raw, Recipe
 from .survey import MEASURE, Surveyor
 
 MAX_PLAIN = 1 << 11  # up to this many bytes, no special recipe pays for being spelled out
-MAX_PRESET = 1 << 17  # up to this many bytes, a preset's short name outweighs a tuned recipe
 RECIPE_MEMORY, CONTEXT_MEMORY = 1 << 20, 11 << 14  # the most that each takes
 LONG_ROWS_MEMORY = 9 << 18  # what a recipe takes beyond that, if it has long rows
 
