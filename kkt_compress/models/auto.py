@@ -9,6 +9,7 @@ from . import by_name, mix
 from .base import Coded, Progress, Settings
 
 SAMPLE_SHARE = 64  # the sample is one byte in this many
+SHORT_SHARE, SHORT_SAMPLE = 16, 1 << 12  # or one in this many, until that makes so many bytes
 MIN_SAMPLE, MAX_SAMPLE = 1 << 9, 1 << 16
 MAX_ORDER = 16
 MARGIN = 1.04  # for what the sample's estimators have yet to learn
@@ -29,7 +30,8 @@ class Auto(mix.Mix):
 
 def _better_order(data: memoryview, length: int) -> int | None:
     """The k at which kKT takes fewer than `length` bytes, if there is one."""
-    size = min(max(len(data) // SAMPLE_SHARE, MIN_SAMPLE), MAX_SAMPLE, len(data))
+    wanted = max(len(data) // SAMPLE_SHARE, min(len(data) // SHORT_SHARE, SHORT_SAMPLE), MIN_SAMPLE)
+    size = min(wanted, MAX_SAMPLE, len(data))
     sample = bytes(data[(len(data) - size) // 2 :][:size])
     if len(sample.translate(None, CLEARLY_BYTES)) * 16 <= size:
         return None

@@ -145,14 +145,29 @@ def _by_trial(
     # The busiest of a few places, since that is where the compressed bytes go.
     places = (start + (stop - start - length) * sixths // 6 for sixths in (3, 1, 5))
     start = min(places, key=lambda place: max(surveyor.count(place, place + min(length, 2 * COUNTED))))
-    # A model of columns goes on gaining after a trial ends, unless its group is short.
-    with_stride = 94 if length_of(stretches) > MAX_PRESET else 102
-    handicaps = {form: with_stride if form.stride else 100 for form in candidates} | dict.fromkeys(
-        rivals, 100 if STORE in candidates else 90
-    )
-    return min(
-        handicaps, key=lambda form: _trial(surveyor.data, start, length, form, level) * handicaps[form]
-    )
+    # A model that looks a record or a row back goes on gaining after a trial, unless its group is short.
+    looking_back = 94 if length_of(stretches) > MAX_PRESET else 102
+
+    def cost(form: Form) -> int:
+        if form in rivals:
+            handicap = 100 if STORE in candidates else 90
+        else:
+            handicap = looking_back if form.stride or form.family == "image" else 100
+        return _trial(surveyor.data, start, length, form, level) * handicap
+
+    costs = {form: cost(form) for form in dict.fromkeys(candidates + rivals)}
+    if wide := [form for form in candidates if form.samples and form.samples.width > 1]:
+        mirrored = _mirrored(min(wide, key=costs.__getitem__))
+        costs[mirrored] = cost(mirrored)
+    return min(costs, key=costs.__getitem__)
+
+
+def _mirrored(form: Form) -> Form:
+    """The other byte order, with the high bytes in the same places. A loud signal looks alike in both."""
+    assert form.samples
+    width, phase, big_endian, *_ = form.samples
+    phase = (phase + (1 if big_endian else -1)) % width
+    return form._replace(samples=form.samples._replace(phase=phase, big_endian=1 - big_endian))
 
 
 def _trial(data: memoryview, start: int, length: int, form: Form, level: Level) -> int:
