@@ -74,3 +74,10 @@ def test_the_largest_recipes_fit_the_memory_that_is_asked_for(number):
     recipes += [usual] * (grouping.MAX_GROUPS - len(recipes))
     plan = Plan(level.table_bits, level.index_bits, tuple(recipes), ())
     assert machine.memory(plan, size) + 2 * size + pieces.SLACK <= planner.memory(size, level)
+
+
+@pytest.mark.parametrize("level", levels.LEVELS)
+def test_a_presets_tables_fit_the_memory_that_is_asked_for(level):
+    data = samples.prose(grouping.MAX_PRESET)
+    for size in (33_000, 44_000, 66_000, len(data)):
+        assert check_plan(data[:size], level).recipes[0].preset

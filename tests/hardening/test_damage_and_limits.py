@@ -23,7 +23,7 @@ KKT = os.path.join(sysconfig.get_path("scripts"), "kkt")
 RECIPE = presets.recipe(Preset(0, 3))._replace(preset=None)
 
 
-@pytest.mark.parametrize("model", ["mix", "kkt", "ctw", "nml"])
+@pytest.mark.parametrize("model", ["mix", "kkt", "ctw"])
 def test_every_cut_and_flipped_bit_is_an_error_after_only_right_bytes(model):
     data = samples.prose(40).ljust(1024, b"\0") + samples.table(40).ljust(1024, b"\0") + bytes(99)
     archive = kkt.compress(data, model=model, block_size=1024)

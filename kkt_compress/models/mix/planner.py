@@ -44,7 +44,11 @@ def memory(size: int, level: Level) -> int:
     """The most that encoding allocates: the tables, a transformed copy, the payload and the recipes."""
     contexts = len(levels.recipe_for(BINARY, level).mixing.contexts)
     most = max(contexts, level.preset_size)
-    tables_size = min(128 * size * most, 1 << level.table_bits) + min(16 * size, 4 << level.index_bits)
+    whole = presets.plan(Preset(0, level.preset_size), min(size, MAX_PRESET))  # the format sizes its tables
+    tables_size = max(
+        min(128 * size * most, 1 << level.table_bits) + min(16 * size, 4 << level.index_bits),
+        (1 << whole.table_bits) + (4 << whole.index_bits),
+    )
     recipes = min(grouping.MAX_GROUPS, 2 + size // grouping.MIN_FORM)
     all_contexts = recipes * contexts + min(recipes, len(presets.PRESETS)) * (most - contexts)
     long_rows = min(grouping.MAX_LONG_ROWS, size // (8 * grouping.LONG_ROW))  # a cell holds 8 rows or more
