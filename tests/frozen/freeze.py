@@ -224,6 +224,11 @@ MAKERS = {
     "code-x86": partial(code, samples.x86, 1, 1),
     "code-x86-64": partial(code, samples.x86_64, 2, 2),
     "code-arm64": partial(code, samples.arm64, 3, 0),
+    "carriage-returns": lambda: whole(
+        bytewise("h0,field", transform=4), samples.table(500, ending="\r") + b"\n"
+    ),
+    "split": lambda: whole(bytewise("c1-2", transform=5), samples.utf16(500)),
+    "long-split": lambda: whole(bytewise("c1-2", transform=5), (samples.utf16(1000) * 1100)[:-2]),
     "symbol-codes": symbol_codes,
     "sample-formats": sample_formats,
     "extremes": extremes,

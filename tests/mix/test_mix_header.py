@@ -62,7 +62,7 @@ def test_an_unsound_plan_is_corrupt(bad):
     [
         (9, 5),
         (4, 2, 1, 3),
-        parameters(BYTES._replace(transform=4)),
+        parameters(BYTES._replace(transform=6)),
         parameters(BYTES._replace(automaton=3)),
         parameters(with_contexts(BYTES, 13 << 3)),
         parameters(with_contexts(SAMPLES, parse("s1"))),

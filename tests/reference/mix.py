@@ -128,7 +128,7 @@ def read_recipe(numbers):
         recipe.windows = [numbers.next(4, REACH) for _ in range(numbers.next(1, 8))]
         return recipe
     recipe.hit_context = numbers.context(last_word)
-    recipe.transform, recipe.automaton = numbers.next(0, 3), numbers.next(0, 2)
+    recipe.transform, recipe.automaton = numbers.next(0, 5), numbers.next(0, 2)
     recipe.match_length, recipe.sure = numbers.next(2, 16), numbers.next(0, 1023)
     recipe.stride, recipe.separator = numbers.next(0, REACH), numbers.next(0, 255)
     s = numbers.next(0, 15)
@@ -566,6 +566,13 @@ def undo_x86(data, p, stop, wide):
             p, previous = p + 4, 0
 
 
+def undo_split(data, start, stop):
+    for first in range(start, stop, 2**20):
+        run = bytes(data[first : min(first + 2**20, stop)])
+        for place in range(len(run)):
+            data[first + place] = run[place // 2 + place % 2 * ((len(run) + 1) // 2)]
+
+
 def undo_arm64(data, start, stop):
     for p in range((start + 3) // 4 * 4, stop - 3, 4):
         x = int.from_bytes(data[p : p + 4], "little")
@@ -713,4 +720,8 @@ def decode(parameters, payload, size):
                 undo_x86(data, start, stop, wide=recipe.transform == 2)
             elif recipe.transform == 3:
                 undo_arm64(data, start, stop)
+            elif recipe.transform == 4:
+                data[start:stop] = [{10: 13, 13: 10}.get(byte, byte) for byte in data[start:stop]]
+            elif recipe.transform == 5:
+                undo_split(data, start, stop)
     return bytes(data)

@@ -39,7 +39,7 @@ def recipe(rng):
     symbols, short = bytes(rng.sample(range(256), 256)), rng.randrange(16)
     medium = _number(rng, 0, tables.max_medium(short))
     code = rng.choice([{}, {"short": symbols[:short], "medium": symbols[short : short + medium]}])
-    machine = {"transform": rng.randrange(4), "automaton": rng.randrange(3)}
+    machine = {"transform": rng.randrange(6), "automaton": rng.randrange(3)}
     return ByteRecipe(_mixing(rng, Feature), _context(rng, Feature), **numbers, **code, **machine)
 
 

@@ -5,6 +5,7 @@ import itertools
 from typing import NamedTuple
 
 from .findings import MAX_PLACES, Kind
+from .recipe import Transform
 from .state import MAX_CHANNELS
 from .survey import Region, Surveyor
 
@@ -36,6 +37,7 @@ class Form(NamedTuple):
     stride: int = 0
     separator: int = ord("\n")
     samples: Samples | None = None
+    transform: int = Transform.NONE  # of text
 
 
 PLAIN_FORMS = {
@@ -53,12 +55,21 @@ BINARY, TEXT, STORE = Form("binary"), Form("text"), Form("raw")
 def forms_of(surveyor: Surveyor, region: Region, cell: int) -> list[tuple[int, int, Form]]:
     """The region in cells of at least `cell` bytes, with the form of each."""
     start, stop, kind = region
+    if kind == Kind.UTF16 and _is_latin_utf16(_middle(surveyor, start, stop, 8 * TEXT_SAMPLE)):
+        return [(start, stop, _text_form(surveyor, start, stop)._replace(transform=Transform.SPLIT))]
     if kind in PLAIN_FORMS:
         return [(start, stop, PLAIN_FORMS[kind])]
     cells = max((stop - start) // min(max(cell, (stop - start) // 16), 4 * cell), 1)
     edges = list(itertools.pairwise(start + (stop - start) * k // cells for k in range(cells + 1)))
-    forms = [(_text_form if kind == Kind.TEXT else _binary_form)(surveyor, *edge) for edge in edges]
-    return [(*edge, form) for edge, form in zip(edges, _smooth(forms), strict=True)]
+    measure = _text_form if kind == Kind.TEXT else _binary_form
+    forms = _smooth([measure(surveyor, *edge) for edge in edges])
+    formed = [(*edge, form) for edge, form in zip(edges, forms, strict=True)]
+    # A signal seldom ends where its region does. A last cell that differs is measured again, in quarters.
+    if cells > 2 and forms[-1] != forms[-2] == forms[-3] and forms[-2].samples:
+        last = formed.pop()[0]
+        quarters = itertools.pairwise(last + (stop - last) * k // 4 for k in range(5))
+        formed += ((*edge, measure(surveyor, *edge)) for edge in quarters)
+    return formed
 
 
 def _smooth(forms: list[Form]) -> list[Form]:
@@ -74,7 +85,7 @@ def _smooth(forms: list[Form]) -> list[Form]:
 
 def plain_text_form(counts: list[int]) -> Form:
     """Text is like a book, or like source code, markup or a log. Unbroken digits have no words, as binary."""
-    total = sum(counts)
+    total = sum(counts[1:])  # zeros are padding, or the high bytes of UTF-16
     if sum(counts[byte] for byte in HEX_DIGITS) * 10 > total * 9:
         return BINARY
     return Form("prose" if sum(counts[byte] for byte in CODE_BYTES) * 20 < total else "code")
@@ -85,17 +96,29 @@ def is_strings(counts: list[int]) -> bool:
     return sum(counts[32:127]) * 2 > sum(counts)
 
 
+def _middle(surveyor: Surveyor, start: int, stop: int, length: int) -> bytes:
+    first = max(start, (start + stop - length) // 2)
+    return bytes(surveyor.data[first : min(first + length, stop)])
+
+
+def _is_latin_utf16(sample: bytes) -> bool:
+    fewer, more = sorted(sample[parity::2].count(0) for parity in (0, 1))
+    return more * 400 > len(sample) * 199 and fewer * 16 < len(sample)
+
+
 def _text_form(surveyor: Surveyor, start: int, stop: int) -> Form:
     """A table if most lines have the same number of some separator."""
-    middle = max(start, (start + stop - TEXT_SAMPLE) // 2)
-    sample = bytes(surveyor.data[middle : min(middle + TEXT_SAMPLE, stop)])
-    lines = sample.split(b"\n", TEXT_LINES)[1:-1]
+    sample = _middle(surveyor, start, stop, TEXT_SAMPLE)
+    ending = b"\n" if b"\n" in sample else b"\r"
+    lines = sample.split(ending, TEXT_LINES)[1:-1]
     best, form = 0, TEXT
     for separator in (separator for separator in SEPARATORS if sample.count(separator) >= len(lines) >= 3):
         count, agreeing = collections.Counter(line.count(separator) for line in lines).most_common(1)[0]
         if count > best and agreeing * 10 >= len(lines) * (6 if count > 1 else 10):
             best, form = count, Form("table", separator=separator)
-    return form
+    if 0 in sample and _is_latin_utf16(sample):
+        return form._replace(transform=Transform.SPLIT)
+    return form._replace(transform=Transform.CARRIAGE_RETURNS) if best and ending == b"\r" else form
 
 
 def _binary_form(surveyor: Surveyor, start: int, stop: int) -> Form:

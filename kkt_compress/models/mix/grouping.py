@@ -92,8 +92,8 @@ def _settle(surveyor: Surveyor, groups: Groups, level: Level) -> Groups:
     for form, stretches in sorted(groups.items(), key=lambda group: -length_of(group[1])):
         if length_of(stretches) < MIN_MODELLED:
             form = STORE
-        elif form == TEXT:
-            form = plain_text_form(count_bytes(surveyor, stretches))
+        elif form.family == TEXT.family:
+            form = plain_text_form(count_bytes(surveyor, stretches))._replace(transform=form.transform)
         elif form.family in ("random", "binary", "records") and form != BINARY:
             rivals = [other for other in settled if other.stride or other.samples][:MAX_RIVALS]
             is_full = sum(map(_has_long_rows, settled)) >= MAX_LONG_ROWS

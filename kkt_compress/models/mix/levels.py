@@ -127,7 +127,7 @@ def build(form: Form, level: Level, tuning: Tuning) -> Recipe:
     mixing = Mixing(contexts, selectors, tuning.weight_rate, tuning.bias_rate)
     if form.samples:
         return _sample_recipe(mixing, form.samples, level)
-    transform, automaton = CODE.get(form.family, (Transform.NONE, Automaton.TEXT))
+    transform, automaton = CODE.get(form.family, (form.transform, Automaton.TEXT))
     hit_context = parse(tuning.hit_context)
     return ByteRecipe(
         mixing,

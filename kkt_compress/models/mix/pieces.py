@@ -9,13 +9,11 @@ from collections.abc import Callable, Iterator
 
 from ...errors import CorruptError
 from ...native.buffers import Buffer, allocate
-from ...native.kernel import Kernel
 from ..base import Progress
-from .machine import KERNELS, Machine
+from . import transforms
+from .machine import Machine
 from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Raw, Transform
-from .state import Conversion
 
-CONVERT = Kernel(f"{KERNELS}.addresses", "convert")
 SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
 SLACK = 1 << 10  # room for a payload that outgrows its block
 
@@ -30,20 +28,14 @@ def placed(plan: Plan) -> Iterator[tuple[int, int, Piece]]:
         start += piece.length
 
 
-def transforms(plan: Plan) -> list[int]:
+def _transforms_of(plan: Plan) -> list[int]:
     return [recipe.transform if isinstance(recipe, ByteRecipe) else Transform.NONE for recipe in plan.recipes]
-
-
-def convert(data: Buffer, start: int, stop: int, transform: int, forward: bool) -> None:
-    job = Conversion(start=start, stop=stop, forward=forward)
-    job.data.point_at(data)
-    CONVERT(job, transform)
 
 
 def encode(plan: Plan, data: Buffer, observe: Observer, step: int = SLICE) -> memoryview | None:
     """The payload, unless it is far longer than the data."""
     view = memoryview(data)
-    if any(transforms(plan)):
+    if any(_transforms_of(plan)):
         view = allocate(len(data))
         view[:] = data
         _transform(plan, view, forward=True)
@@ -62,7 +54,7 @@ def decode(plan: Plan, payload: Buffer, size: int, progress: Progress) -> memory
     data = allocate(size)
     machine = Machine(plan, data, payload[raw:], decoding=True)
     _run(plan, machine, data, payload, lambda start, stop, *_: progress(stop - start), SLICE, decoding=True)
-    if any(transforms(plan)):
+    if any(_transforms_of(plan)):
         _transform(plan, data, forward=False)
     return data
 
@@ -102,12 +94,12 @@ def _run(
 
 
 def _transform(plan: Plan, data: memoryview, forward: bool) -> None:
-    by_recipe = transforms(plan)
+    by_recipe = _transforms_of(plan)
     for start, stop, piece in placed(plan):
         if isinstance(piece, Copy):
             _copy(data, start, stop, piece.distance)
         elif isinstance(piece, Modelled) and by_recipe[piece.recipe]:
-            convert(data, start, stop, by_recipe[piece.recipe], forward)
+            transforms.apply(data, start, stop, by_recipe[piece.recipe], forward)
 
 
 def _copy(data: memoryview, start: int, stop: int, distance: int) -> None:

@@ -91,7 +91,7 @@ def _recipe(surveyor: Surveyor, form: Form, stretches: list[Stretch], level: Lev
     if family not in presets.FAMILIES and not form.samples and size <= MAX_PLAIN:
         family = "code" if family == "table" else "binary"
     family = "binary" if family == "strings" else family
-    if size <= MAX_PRESET and family in presets.FAMILIES:
+    if size <= (MAX_PLAIN if form.transform else MAX_PRESET) and family in presets.FAMILIES:
         return presets.recipe(Preset(presets.FAMILIES.index(family), level.preset_size))
     recipe = levels.recipe_for(form, level)
     if isinstance(recipe, ByteRecipe) and size > MAX_PRESET:

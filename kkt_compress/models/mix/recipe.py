@@ -9,6 +9,8 @@ class Transform(enum.IntEnum):
     X86 = 1
     X86_64 = 2
     ARM64 = 3
+    CARRIAGE_RETURNS = 4  # swapped with line feeds, for tables whose lines end in them alone
+    SPLIT = 5  # even bytes before odd ones, which turns UTF-16 in Latin script into plain text and zeros
 
 
 class Automaton(enum.IntEnum):

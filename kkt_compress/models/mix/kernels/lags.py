@@ -4,10 +4,11 @@ import ctypes
 
 from ....native import lanes
 from ....native.buffers import vector
-from ....native.jit import Record, View, inline
+from ....native.jit import Record, inline
 from ....native.records import read_u64, reader
 from ....native.scalars import bit_length
 from ..findings import PROBE
+from .numbers import read_sample
 
 Bytes, Words = vector(ctypes.c_int8, PROBE), vector(ctypes.c_uint16, PROBE // 2)
 read_probe, as_words, all_words = reader(Bytes), lanes.converter("bitcast", Words), lanes.filler(Words)
@@ -50,19 +51,11 @@ def best_lag(survey: Record) -> int:
 
 
 @inline
-def _sample(survey: Record, data: View, position: int) -> int:
-    value = 0
-    for k in range(survey.width):
-        value = value << 8 | data[position + (k if survey.big_endian else survey.width - 1 - k)]
-    return value ^ survey.sign_bit
-
-
-@inline
 def sample_cost(survey: Record, phase: int) -> int:
     """About the bits for each byte, times 256, of samples at `phase` less those `first_lag` bytes earlier."""
     bits = 0
     for k in range(survey.place_count):
         for position in range(survey.places[k] + phase, survey.places[k] + phase + 24, survey.width):
-            earlier = _sample(survey, survey.data, position - survey.first_lag)
-            bits += bit_length(4 * abs(_sample(survey, survey.data, position) - earlier))
+            earlier = read_sample(survey.data, position - survey.first_lag, survey)
+            bits += bit_length(4 * abs(read_sample(survey.data, position, survey) - earlier))
     return bits * 256 // (survey.place_count * 24)

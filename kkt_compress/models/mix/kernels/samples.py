@@ -8,13 +8,14 @@ range is close to uniform, and is sent as it is. For the last range, further nib
 from typing import Any
 
 from ....coder import HALF, steps
-from ....native.jit import Record, View, entry, inline
+from ....native.jit import Record, entry, inline
 from ....native.records import local_copy
 from ....native.scalars import bit_length, choose
 from ..features import SampleFeature, shift_of
 from ..state import WINDOW, Job
 from . import forecast
 from .nibbles import code_nibble, prepare_nibble
+from .numbers import read_sample, write_sample
 
 FORECAST, ERRORS, NEIGHBOURS = map(int, SampleFeature)
 FRACTION, SPREAD, SIZE, VALUE = map(shift_of, ("fraction", "spread", "size", "value"))
@@ -52,20 +53,6 @@ def _nibble_of(residual: int, shift: int) -> int:
 def _quarter_octaves(value: int) -> int:
     length = bit_length(value | 4) - 3
     return 4 * length + (value >> length)
-
-
-@inline
-def _load(data: View, position: int, model: Record) -> int:
-    value = 0
-    for k in range(model.width):
-        value = value << 8 | data[position + (k if model.big_endian else model.width - 1 - k)]
-    return value ^ model.sign_bit
-
-
-@inline
-def _store(data: View, position: int, model: Record, value: int) -> None:
-    for k in range(model.width):
-        data[position + (model.width - 1 - k if model.big_endian else k)] = (value ^ model.sign_bit) >> 8 * k
 
 
 @inline
@@ -124,11 +111,11 @@ def code_samples(decoding: bool, lone: bool) -> Any:
                     packed = packed << 4 | _nibble_of(int(values[place]) - expected, shift)
                 features[NEIGHBOURS] = packed
 
-            residual = 0 if decoding else _load(data, position, model) - expected
+            residual = 0 if decoding else read_sample(data, position, model) - expected
             residual = ((residual + (top >> 1)) & top) - (top >> 1)
             value = (expected + _code_residual(job, coder, decoding, lone, residual, shift)) & top
             if decoding:
-                _store(data, position, model, value)
+                write_sample(data, position, model, value)
 
             error = errors[here] = value - expected
             spreads[here] = spread + (((abs(error) << SPREAD_BITS) - spread) * model.spread_rate >> 8)
