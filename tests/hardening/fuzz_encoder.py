@@ -72,7 +72,7 @@ def check_plan(data, level):
     parameters = header.write(plan)
     assert len(parameters) <= MAX_PARAMETERS
     assert header.read(parameters, size) == plan
-    buffers = size + pieces.SLACK + size * any(pieces.transforms(plan))
+    buffers = size + pieces.SLACK + size * any(pieces.transforms_of(plan))
     assert machine.memory(plan, size) + buffers <= mix.MODEL.encode_memory(Settings(level=level), size)
     return plan
 

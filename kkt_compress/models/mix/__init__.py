@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...native.buffers import Buffer
 from .. import store
 from ..base import Coded, Parameters, Progress, Settings, reject_other_options
-from . import header, machine, pieces
+from . import header, machine, pieces, transforms
 from .recipe import Copy, Modelled, Piece, Plan, SampleRecipe, Transform
 
 NUMBER = 1
@@ -43,7 +43,9 @@ class Mix:
         return Coded(NUMBER, parameters, payload)
 
     def decode_memory(self, parameters: Parameters, size: int) -> int:
-        return size + machine.memory(header.read(parameters, size), size)
+        plan = header.read(parameters, size)
+        scratch = transforms.memory(max(pieces.transforms_of(plan), default=0), size)
+        return size + machine.memory(plan, size) + scratch
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         return pieces.decode(header.read(parameters, size), payload, size, progress)

@@ -28,14 +28,14 @@ def placed(plan: Plan) -> Iterator[tuple[int, int, Piece]]:
         start += piece.length
 
 
-def _transforms_of(plan: Plan) -> list[int]:
+def transforms_of(plan: Plan) -> list[int]:
     return [recipe.transform if isinstance(recipe, ByteRecipe) else Transform.NONE for recipe in plan.recipes]
 
 
 def encode(plan: Plan, data: Buffer, observe: Observer, step: int = SLICE) -> memoryview | None:
     """The payload, unless it is far longer than the data."""
     view = memoryview(data)
-    if any(_transforms_of(plan)):
+    if any(transforms_of(plan)):
         view = allocate(len(data))
         view[:] = data
         _transform(plan, view, forward=True)
@@ -54,7 +54,7 @@ def decode(plan: Plan, payload: Buffer, size: int, progress: Progress) -> memory
     data = allocate(size)
     machine = Machine(plan, data, payload[raw:], decoding=True)
     _run(plan, machine, data, payload, lambda start, stop, *_: progress(stop - start), SLICE, decoding=True)
-    if any(_transforms_of(plan)):
+    if any(transforms_of(plan)):
         _transform(plan, data, forward=False)
     return data
 
@@ -94,7 +94,7 @@ def _run(
 
 
 def _transform(plan: Plan, data: memoryview, forward: bool) -> None:
-    by_recipe = _transforms_of(plan)
+    by_recipe = transforms_of(plan)
     for start, stop, piece in placed(plan):
         if isinstance(piece, Copy):
             _copy(data, start, stop, piece.distance)

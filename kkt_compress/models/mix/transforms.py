@@ -10,6 +10,11 @@ SWAPPED_ENDS = bytes.maketrans(b"\r\n", b"\n\r")
 SPLIT_RUN = 1 << 20  # bytes that are split at a time, which bounds the scratch memory
 
 
+def memory(transform: int, size: int) -> int:
+    """The scratch memory that `apply` takes."""
+    return 3 * min(size, SPLIT_RUN) if transform >= Transform.CARRIAGE_RETURNS else 0
+
+
 def apply(data: memoryview, start: int, stop: int, transform: int, forward: bool) -> None:
     if transform < Transform.CARRIAGE_RETURNS:
         job = Conversion(start=start, stop=stop, forward=forward)
