@@ -2,13 +2,17 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from kkt_compress.cli.options import COMMAND
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs" / "cli.md").read_text("utf-8")
 
 
-def test_the_examples_print_what_they_show():
-    session = "".join(re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL))
+@pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
+def test_the_examples_print_what_they_show(page):
+    session = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL))
     examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
     assert len(examples) == session.count("$ ") > 0
     for command, shown in examples:

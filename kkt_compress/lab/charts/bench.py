@@ -23,9 +23,11 @@ def draw(report: Report, figure: Figure) -> None:
             point = result[direction]["mb_per_second"], result["bytes"] / report["bytes"]
             is_kkt = result["name"].startswith("kkt")
             axes.plot(*point, "o" if is_kkt else "s", color=BLUE if is_kkt else GREY, markersize=6, zorder=3)
-            labels[direction].append(Label(escape(result["name"]), point, BLUE if is_kkt else INK))
-            if re.fullmatch(r"kkt -\d", result["name"]):
+            name = escape(result["name"])
+            if re.fullmatch(r"kkt -\d", name):
+                name = name.removeprefix("kkt ") if levels else name  # the line joins them to the first
                 levels.append(point)
+            labels[direction].append(Label(name, point, BLUE if is_kkt else INK))
         axes.plot(*zip(*levels, strict=True), color=BLUE, linewidth=1.8)
         axes.set(title=f"{direction.title()}ion", xscale="log", xlabel="MB per CPU second (faster →)")
         axes.margins(x=0.2, y=0.08)
