@@ -18,7 +18,8 @@ def draw(report: Report, figure: Figure) -> None:
     panels = dict(zip(("compress", "decompress"), figure.subplots(1, 2, sharey=True), strict=True))
     labels: dict[str, list[Label]] = {}
     for direction, axes in panels.items():
-        levels, labels[direction] = [], []
+        levels: list[tuple[float, float]] = []
+        labels[direction] = []
         for result in results:
             point = result[direction]["mb_per_second"], result["bytes"] / report["bytes"]
             is_kkt = result["name"].startswith("kkt")
