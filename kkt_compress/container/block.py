@@ -59,10 +59,6 @@ class Block(NamedTuple):
         return models.by_number(self.header.model).load().describe(self.header.parameters, self.size)
 
 
-def ignore_progress(nbytes: int) -> None:
-    """The Progress of a caller that does not care."""
-
-
 def encode_block(data: Buffer, chunk: Chunk, settings: Settings, progress: Progress) -> tuple[Buffer, ...]:
     """The header and the payload for `data`."""
     coded = models.by_name(settings.model if data else "store").load().encode(data, settings, progress)

@@ -6,7 +6,7 @@ A block is cut only once a byte after it has been seen, so the last block is alw
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..native.buffers import Buffer, allocate
+from ..native.buffers import allocate
 from .checks import checksum
 
 LINE_FEED = b"\n"
@@ -89,9 +89,3 @@ class Splitter:
         self._offset += len(data)
         self._previous = chunk.checksum
         return data, chunk
-
-
-def as_bytes(data: Buffer) -> memoryview:
-    """A flat view of the bytes of any buffer, which is copied only if it is not contiguous."""
-    view = memoryview(data)
-    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())

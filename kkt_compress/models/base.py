@@ -16,6 +16,10 @@ Parameters = tuple[int, ...]
 Progress = Callable[[int], None]
 
 
+def ignore_progress(nbytes: int) -> None:
+    """The Progress of a caller that does not care."""
+
+
 class Settings(NamedTuple):
     """The encoder's options. With the input, they alone decide the archive's bytes."""
 

@@ -53,6 +53,12 @@ def vector(element: Any, count: int) -> type[Vector]:
     return type(f"Vector_{element.__name__}_{count}", (Vector,), members)
 
 
+def as_bytes(data: Buffer) -> memoryview:
+    """A flat view of the bytes of any buffer, which is copied only if it is not contiguous."""
+    view = memoryview(data)
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+
+
 def allocate(nbytes: int) -> memoryview:
     """Zeroed memory that starts on a cache line.
 

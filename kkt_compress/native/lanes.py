@@ -1,6 +1,6 @@
 """SIMD values for kernels. Declare one with `buffers.vector`; a scalar operand is copied to every lane.
 
-`+ - * / & | ^ << >>` work lane by lane, and integers wrap. Everything is target-independent LLVM IR, except
+`+ - * & | ^ << >>` work lane by lane, and integers wrap. Everything is target-independent LLVM IR, except
 three operations that LLVM does not recognise by their pattern. Those name the AVX2 instruction, and have a
 portable twin with the same result.
 """
@@ -98,7 +98,6 @@ for _name, _emit in {
     "add": _instruction("add", floating="fadd"),
     "sub": _instruction("sub", floating="fsub"),
     "mul": _instruction("mul", floating="fmul"),
-    "truediv": _instruction("", floating="fdiv"),
     "and": _instruction("and_"),
     "or": _instruction("or_"),
     "xor": _instruction("xor"),

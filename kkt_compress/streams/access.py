@@ -4,8 +4,9 @@ import contextlib
 import os
 from typing import IO
 
-from ..container.block import Block, decode_block, ignore_progress
+from ..container.block import Block, decode_block
 from ..container.reader import Reader, read_up_to, truncated
+from ..models.base import ignore_progress
 from .budget import Budget
 from .file import Path
 

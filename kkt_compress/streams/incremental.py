@@ -5,11 +5,11 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Unpack
 
-from ..container.block import Block, decode_block, ignore_progress
+from ..container.block import Block, decode_block
 from ..container.header import LEAD_BYTES
 from ..container.reader import Chain
-from ..container.splitter import as_bytes
-from ..native.buffers import Buffer
+from ..models.base import ignore_progress
+from ..native.buffers import Buffer, as_bytes
 from .budget import Budget
 from .jobs import Encoder, check_output
 from .options import EncoderOptions, make_plan

@@ -12,11 +12,11 @@ import os
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from ..container.block import Block, decode_block, encode_block, ignore_progress
+from ..container.block import Block, decode_block, encode_block
 from ..container.reader import READ_STEP, Reader
 from ..container.splitter import Chunk, Splitter
 from ..errors import OutputLimitError
-from ..models.base import Progress
+from ..models.base import Progress, ignore_progress
 from ..native.buffers import Buffer
 from .options import Plan
 from .pool import Job, Pool, Task

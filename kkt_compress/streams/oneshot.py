@@ -3,10 +3,9 @@
 import io
 from typing import TYPE_CHECKING, Unpack
 
-from ..container.block import ignore_progress
-from ..container.splitter import Splitter, as_bytes
-from ..models.base import Progress
-from ..native.buffers import Buffer
+from ..container.splitter import Splitter
+from ..models.base import Progress, ignore_progress
+from ..native.buffers import Buffer, as_bytes
 from .jobs import encode_task, queue_decompression
 from .options import EncoderOptions, make_plan
 from .pool import Job, Pool

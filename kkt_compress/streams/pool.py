@@ -11,8 +11,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from ..container.block import ignore_progress
-from ..models.base import Progress
+from ..models.base import Progress, ignore_progress
 from ..native.buffers import Buffer
 from . import machine
 from .budget import SMALL_MEMORY, Budget

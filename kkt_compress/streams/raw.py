@@ -10,8 +10,7 @@ from typing import IO, Any
 from ..container.block import Block
 from ..container.header import MAGIC
 from ..container.reader import Reader, is_seekable
-from ..container.splitter import as_bytes
-from ..native.buffers import Buffer
+from ..native.buffers import Buffer, as_bytes
 from .jobs import Encoder, check_output, decode_task, write_all
 from .options import Plan
 from .pool import Job, Pool, raise_error

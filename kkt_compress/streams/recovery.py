@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from ..container.block import Block, decode_block, ignore_progress
+from ..container.block import Block, decode_block
 from ..container.header import LEAD_BYTES
 from ..container.reader import READ_STEP, is_seekable, not_an_archive, resembles_archive
 from ..container.repair import flip, locate_flips
 from ..container.salvage import Stream, find_streams
 from ..container.scan import Found, Scanner
 from ..errors import CorruptError
-from ..models.base import Progress
+from ..models.base import Progress, ignore_progress
 from ..native.buffers import Buffer
 from .jobs import write_all
 from .pool import Job, Pool, Task, raise_error

@@ -8,11 +8,11 @@ import pytest
 from archives import Pipe, flipped, forge, frame, noise, pieces, stored, text
 
 import kkt_compress as kkt
-from kkt_compress.container.block import encode_block, ignore_progress
+from kkt_compress.container.block import encode_block
 from kkt_compress.container.integers import encode_integers
 from kkt_compress.container.reader import Reader, resembles_archive
 from kkt_compress.container.splitter import Splitter
-from kkt_compress.models.base import Settings
+from kkt_compress.models.base import Settings, ignore_progress
 from kkt_compress.streams.jobs import list_blocks, quick_check
 
 DATA = noise(2100)

@@ -43,14 +43,14 @@ def longest(name, size):
 
 
 def encode(name, options, data):
-    coded = by_name(name).load().encode(data, Settings(name, **options), channel.no_progress)
+    coded = by_name(name).load().encode(data, Settings(name, **options), channel.ignore_progress)
     return coded._replace(payload=bytes(coded.payload))
 
 
 def decode(name, parameters, payload, size):
     model = by_name(name).load()
     model.decode_memory(parameters, size)
-    return bytes(model.decode(parameters, payload, size, channel.no_progress))
+    return bytes(model.decode(parameters, payload, size, channel.ignore_progress))
 
 
 def samples(size):

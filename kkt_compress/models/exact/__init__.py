@@ -11,7 +11,7 @@ from typing import Any
 
 from ...native.buffers import Buffer
 from .. import by_name
-from ..base import Settings
+from ..base import Settings, ignore_progress
 from .base import ExactModel
 from .channel import Bits
 from .orders import best_order
@@ -32,4 +32,4 @@ def code_length(data: Buffer | str, model: str = "kkt", **options: Any) -> float
         return coder.measure(bits, settings)
     if bits.length % 8:
         raise ValueError(f"model {model} takes whole bytes")
-    return 8.0 * len(coder.encode(bits.data, settings, lambda _: None).payload) if bits.length else 0.0
+    return 8.0 * len(coder.encode(bits.data, settings, ignore_progress).payload) if bits.length else 0.0

@@ -6,9 +6,9 @@ import math
 from typing import Any, NamedTuple
 
 from ...coder import Coder
-from ...native.buffers import Buffer, allocate, span
+from ...native.buffers import Buffer, allocate, as_bytes, span
 from ...native.kernel import Kernel
-from ..base import Progress
+from ..base import Progress, ignore_progress
 
 ENCODE, DECODE, MEASURE = range(3)
 
@@ -21,8 +21,8 @@ class Bits(NamedTuple):
 
     @classmethod
     def of(cls, data: Buffer) -> "Bits":
-        view = memoryview(data)
-        return cls(view.cast("B") if view.c_contiguous and view.nbytes else view.tobytes(), 8 * view.nbytes)
+        view = as_bytes(data)
+        return cls(view, 8 * len(view))
 
     @classmethod
     def parse(cls, digits: str) -> "Bits":
@@ -63,15 +63,11 @@ def payload_room(size: int) -> int:
     return size + size // 2 + 4096
 
 
-def no_progress(_: int) -> None:
-    pass
-
-
 class Channel:
     """Carries `bits` to the payload, from it, or into a running probability."""
 
     def __init__(
-        self, mode: int, bits: Bits, payload: Buffer = b"", progress: Progress = no_progress
+        self, mode: int, bits: Bits, payload: Buffer = b"", progress: Progress = ignore_progress
     ) -> None:
         self.mode, self.bits, self.payload, self.progress = mode, bits, payload, progress
         self.stream = Stream(mode=mode, length=bits.length, likelihood=1.0)

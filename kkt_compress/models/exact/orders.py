@@ -7,8 +7,8 @@ is enough, since adding the two halves of that table gives the table of the orde
 import ctypes
 
 from ...native.buffers import Buffer, allocate, span
-from ..base import Progress
-from .channel import Bits, kernel, no_progress
+from ..base import Progress, ignore_progress
+from .channel import Bits, kernel
 
 MAX_ORDER = 28
 MAX_BITS = 1 << 31  # counts have 32 bits
@@ -31,7 +31,7 @@ class Census(ctypes.Structure):
 TABULATE, COUNT, SUM_AND_FOLD = range(3)
 
 
-def code_lengths(bits: Bits, max_order: int, progress: Progress = no_progress) -> list[float]:
+def code_lengths(bits: Bits, max_order: int, progress: Progress = ignore_progress) -> list[float]:
     """kKT's code length in bits for k = 0 to `max_order`. `progress` is told 0, as a chance to cancel."""
     if not 0 <= max_order <= MAX_ORDER or bits.length > MAX_BITS:
         raise ValueError(f"counting takes orders up to {MAX_ORDER} and at most {MAX_BITS >> 23} MiB")
@@ -62,7 +62,7 @@ def shortest(lengths: list[float]) -> int:
     return lengths.index(min(lengths))
 
 
-def best_order(data: Buffer, max_order: int, progress: Progress = no_progress) -> tuple[int, float]:
+def best_order(data: Buffer, max_order: int, progress: Progress = ignore_progress) -> tuple[int, float]:
     """The k up to `max_order` at which kKT codes `data` shortest, and that length in bits.
 
     The same on every machine. Takes time in proportion to len(data) + 2^max_order, and 8·2^max_order bytes.

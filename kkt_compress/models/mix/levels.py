@@ -8,6 +8,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..base import Settings
 from .features import parse
 from .forms import Form, Samples
 from .header import MIN_INDEX_BITS, MIN_TABLE_BITS
@@ -44,7 +45,7 @@ LEVELS = {
     9: Level(64 * MIB, 7, 29, 24, 1, 15, 8, 0, 32, code_share=64),
 }
 
-DEFAULT, SHORT_BLOCK = 6, MIB
+DEFAULT, SHORT_BLOCK = Settings().level, MIB
 TINY_BLOCK, TINY_PRESET = 8 * KIB, 5
 
 CODE = {
@@ -87,8 +88,7 @@ def library() -> dict[str, list[str]]:
 @functools.lru_cache(maxsize=64)
 def recipe_for(form: Form, level: Level) -> Recipe:
     """With `form.family` as a name in the library."""
-    tiers = library()[form.family]
-    return build(form, level, Tuning.from_text(tiers[min(level.tier, len(tiers) - 1)]))
+    return build(form, level, Tuning.from_text(library()[form.family][level.tier]))
 
 
 def for_block(number: int, size: int) -> Level:

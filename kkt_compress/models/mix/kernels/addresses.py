@@ -10,7 +10,7 @@ from ....native.scalars import shift_right, swap_bytes
 from ..recipe import Transform
 from ..state import Conversion
 
-X86, X86_64, ARM64 = int(Transform.X86), int(Transform.X86_64), int(Transform.ARM64)
+X86_64, ARM64 = int(Transform.X86_64), int(Transform.ARM64)
 CALL, JUMP, TWO_BYTE = 0xE8, 0xE9, 0x0F
 # The last bytes of the x86-64 opcodes that most often address memory from the instruction pointer.
 ADDRESSING = tuple(bytes.fromhex("03 10 11 28 29 39 3B 63 6F 80 83 89 8B 8D B6 C6 C7 FF"))

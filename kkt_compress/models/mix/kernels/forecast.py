@@ -46,7 +46,7 @@ def _solve(model: Record, channel: Record, count: int) -> None:
     """Gaussian elimination on the lower triangle, from the last tap up, then substitution back down."""
     moments, factor, weights = channel.moments, model.factor, channel.weights
     for i in range(count + 1):
-        row = min(i * MAX_TAPS, TARGET_ROW) if i < count else TARGET_ROW
+        row = i * MAX_TAPS if i < count else TARGET_ROW
         for column in range(0, min(i + 1, count), WINDOW):
             window = read_window(moments, row + column)
             write_window(factor, row + column, window)

@@ -19,17 +19,16 @@ TRIES = 8  # for a place that is not blank
 
 
 @inline
-def pick_places(survey: Record, count: int) -> None:
+def pick_places(survey: Record) -> None:
     """Spread places from `start` to `stop`, at multiples of 12 so that samples of any width line up."""
     data, room = survey.data, survey.stop - survey.start - 2 * PROBE - 12
-    for k in range(count):
+    for k in range(survey.place_count):
         for attempt in range(TRIES):
             # Fibonacci hashing, because even steps could fall in step with the rows.
             place = survey.start + 12 + ((k * TRIES + attempt) * 40503 & 0xFFFF) * room // 65536
             place = survey.places[k] = place - place % 12
             if read_u64(data, place) != read_u64(data, place + 12):
                 break
-    survey.place_count = count
 
 
 @inline

@@ -14,7 +14,7 @@ def measure(survey: Record, task: int) -> int:
     if task == SAMPLE_COST:
         return lags.sample_cost(survey, survey.phase)
     if task == PICK_PLACES:
-        lags.pick_places(survey, survey.place_count)
+        lags.pick_places(survey)
     elif task == COUNT:
         kinds.count_bytes(survey, survey.start, survey.stop)
     else:
