@@ -11,11 +11,12 @@ from pathlib import Path
 
 import click
 
-from kkt_compress.models.mix import grouping, levels, pieces, planner, presets
+from kkt_compress.encoder import grouping, levels, planner
+from kkt_compress.encoder.analysis.survey import Surveyor
+from kkt_compress.encoder.levels import Tuning
+from kkt_compress.models.mix import pieces, presets
 from kkt_compress.models.mix.features import SLOTS, Feature, parse, terms_of
-from kkt_compress.models.mix.levels import Tuning
 from kkt_compress.models.mix.recipe import ByteRecipe, Modelled, Plan, Raw
-from kkt_compress.models.mix.survey import Surveyor
 
 # Contexts and selectors at each tier.
 BYTE_TIERS = [(1, 0), (2, 0), (3, 0), (3, 1), (4, 1), (6, 1), (9, 2), (15, 3)]

@@ -18,7 +18,7 @@ from .errors import (
 
 if TYPE_CHECKING:
     from .container.block import Block
-    from .models.exact import code_length
+    from .encoder.lengths import code_length
     from .streams.access import blocks, read_block
     from .streams.file import KktFile, open
     from .streams.incremental import KktCompressor, KktDecompressor
@@ -54,7 +54,7 @@ _HOMES = {
     "open": "streams.file",
     "blocks": "streams.access",
     "read_block": "streams.access",
-    "code_length": "models.exact",
+    "code_length": "encoder.lengths",
     "compress": "streams.oneshot",
     "decompress": "streams.oneshot",
 }

@@ -1,6 +1,6 @@
 """The `kkt`, `unkkt` and `kktcat` commands.
 
-`options` reads the command line, `plan` turns it into one job for each input, and `run` does the jobs.
+`options` reads the command line, `plan` turns it into one route for each input, and `run` does the routes.
 Start-up is most of the time that a small file takes, so modules are imported only once they are needed.
 """
 

@@ -8,8 +8,8 @@ from ..streams.jobs import list_blocks
 from .console import Console, escape, explain, write_stdout
 from .files import Source
 from .options import Options
-from .plan import Job, Refused, Skipped, check_not_terminal
-from .survey import Survey, process_memory
+from .routes import Refused, Route, Skipped, check_not_terminal
+from .summary import Summary, process_memory
 
 Facts = dict[str, Any]
 
@@ -22,44 +22,44 @@ BLOCK_ROW = (
 )
 
 
-def list_archives(jobs: list[Job], options: Options, console: Console) -> None:
+def list_archives(routes: list[Route], options: Options, console: Console) -> None:
     report = _Json() if options.json else _Table()
-    total, listed = Survey(), 0
-    for job in jobs:
+    total, listed = Summary(), 0
+    for route in routes:
         try:
-            survey, blocks = _read(job, options)
+            summary, blocks = _read(route, options)
         except Skipped as reason:
-            console.skip(explain(reason, job.name))
+            console.skip(explain(reason, route.name))
         except (OSError, KktError, Refused) as error:
-            console.error(explain(error, job.name))
+            console.error(explain(error, route.name))
         else:
-            report.add(_file_facts(job.name, survey), blocks)
-            total.merge(survey)
+            report.add(_file_facts(route.name, summary), blocks)
+            total.merge(summary)
             listed += 1
     report.finish(_file_facts(f"({listed} files)", total) if listed > 1 else None)
 
 
-def _read(job: Job, options: Options) -> tuple[Survey, list[Facts]]:
-    if job.problem:
-        raise job.problem
-    survey, blocks = Survey(), []
-    with Source(job.path) as source:
+def _read(route: Route, options: Options) -> tuple[Summary, list[Facts]]:
+    if route.problem:
+        raise route.problem
+    summary, blocks = Summary(), []
+    with Source(route.path) as source:
         check_not_terminal(source, options)
         for block in list_blocks(source.as_file()):
-            survey.add(block)
+            summary.add(block)
             if options.verbosity > 0:
-                blocks.append(_block_facts(survey.blocks, block))
-        survey.compressed = source.tell()
-    return survey, blocks
+                blocks.append(_block_facts(summary.blocks, block))
+        summary.compressed = source.tell()
+    return summary, blocks
 
 
-def _file_facts(name: str, survey: Survey) -> Facts:
+def _file_facts(name: str, summary: Summary) -> Facts:
     return {
         "name": name,
-        "streams": survey.streams,
-        "blocks": survey.blocks,
-        **_sizes(survey.compressed, survey.original, survey.memory),
-        "models": list(survey.models),
+        "streams": summary.streams,
+        "blocks": summary.blocks,
+        **_sizes(summary.compressed, summary.original, summary.memory),
+        "models": list(summary.models),
     }
 
 

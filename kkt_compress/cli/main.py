@@ -33,7 +33,7 @@ def _dispatch(console: Console, arguments: list[str]) -> None:
     if given["version"]:
         return write_stdout(f"kkt {__version__}\n")
 
-    from .plan import plan
+    from .routes import plan
 
     options = interpret(given)
     console.verbosity = options.verbosity

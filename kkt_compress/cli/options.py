@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import click
 
-from .. import models
+from .. import encoder
 from .sizes import parse_range, parse_size
 
 SUFFIX = ".kkt"
@@ -24,7 +24,7 @@ class Options(NamedTuple):
     force: bool
     recursive: bool
     suffix: str
-    encoding: dict[str, Any]  # the arguments of `make_plan`
+    encoding: dict[str, Any]  # the arguments of `make_encoding`
     threads: int
     memory: int | None
     range: tuple[int, int | None] | None
@@ -98,7 +98,7 @@ GROUPS = {
         _flag("-n --no-name", expose_value=False),  # for gzip -9n
     ],
     "Models": [
-        _option("--model", f"{', '.join(models.NAMES)}.", metavar="NAME", type=click.Choice(models.NAMES)),
+        _option("--model", f"{', '.join(encoder.NAMES)}.", metavar="NAME", type=click.Choice(encoder.NAMES)),
         _option("--order", "Context length; implies --model kkt.", metavar="K", type=int),
         _option(
             "--schedule",

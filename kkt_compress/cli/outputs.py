@@ -6,10 +6,10 @@ import os
 import signal
 import stat
 
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from . import signals
 from .files import naming, write_all
-from .plan import Target, already_exists
+from .routes import Target, already_exists
 
 NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
 

@@ -12,7 +12,7 @@ from . import signals
 from .console import escape, write_stderr
 from .files import STDERR
 
-DELAY = 1.0  # seconds of work after which a job counts as long
+DELAY = 1.0  # seconds of work after which a route counts as long
 NAME_WIDTH = 24
 
 

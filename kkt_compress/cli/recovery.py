@@ -5,7 +5,7 @@ from typing import IO, cast
 from ..models.base import Progress
 from ..streams.pool import Pool
 from ..streams.recovery import Loss, recover_file
-from .plan import Refused
+from .routes import Refused
 from .transfer import Transfer
 
 

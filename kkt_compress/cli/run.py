@@ -1,7 +1,7 @@
-"""Doing the jobs. The blocks of all files share one pool, so the threads stay busy from file to file.
+"""Doing the routes. The blocks of all files share one pool, so the threads stay busy from file to file.
 
 The pool delivers results in order, on this thread. With --rm, a compressed file goes through it a second
-time, to be decoded and compared, and later jobs may overtake it: reports therefore have a queue of their own.
+time, to be decoded and compared, and later files may overtake it: so reports have a queue of their own.
 """
 
 import collections
@@ -14,32 +14,37 @@ import click
 from ..container.header import MAGIC
 from ..container.reader import READ_STEP, resembles_archive
 from ..models.base import Progress
-from ..native.kernel import compile_listeners
-from ..streams import jobs as operations
-from ..streams.options import Plan, make_plan
-from ..streams.pool import Job as Sink
-from ..streams.pool import Pool
+from ..native.runtime.kernel import compile_listeners
+from ..streams import jobs
+from ..streams.options import Encoding, make_encoding
+from ..streams.pool import Job, Pool
 from .console import Console, explain
 from .files import STANDARD, STDERR, STDOUT, Source
 from .options import Options
 from .outputs import NewFile
-from .plan import Job, Skipped, original_name
 from .progress import Bar
-from .survey import models_of, process_memory, work_of
+from .routes import Route, Skipped, original_name
+from .summary import models_of, process_memory, work_of
 from .transfer import Transfer
 
 
 class Run:
-    def __init__(self, jobs: list[Job], options: Options, console: Console) -> None:
-        self._jobs = jobs
+    def __init__(self, routes: list[Route], options: Options, console: Console) -> None:
+        self._routes = routes
         self._options = options
         self._console = console
-        self._plan = _encoder_plan(options) if options.mode == "compress" else None
-        models = [self._plan.settings.model] if self._plan else models_of(jobs) if options.memory else None
+        self._encoding = _encoding_of(options) if options.mode == "compress" else None
+        models = (
+            [self._encoding.settings.model]
+            if self._encoding
+            else models_of(routes)
+            if options.memory
+            else None
+        )
         self._pool = Pool(options.threads, options.memory, overhead=process_memory(models))
         self._unreported: collections.deque[Transfer] = collections.deque()
         self._unverified: collections.deque[Transfer] = collections.deque()
-        self._reported = 0  # jobs
+        self._reported = 0  # routes
         self._reported_work = 0  # in the bar's units
         self._output_failed = False
         self._compilation_explained = threading.Lock()  # taken once, by whichever thread is first
@@ -49,17 +54,17 @@ class Run:
         wanted = watched and not prints_data if options.progress is None else options.progress
         self._bar = Bar(self._total_work, wanted, at_once=bool(options.progress))
         if wanted and STANDARD in options.files:
-            self._bar.total()  # standard input cannot be surveyed once reading has begun
+            self._bar.total()  # standard input cannot be summarised once reading has begun
         console.make_room = self._bar.hidden
         if watched:
             compile_listeners.append(self._explain_compilation)
 
     def run(self) -> None:
         try:
-            for job in self._jobs:
+            for route in self._routes:
                 if self._output_failed:
                     break
-                self._start(job)
+                self._start(route)
                 self._queue_verifications()
             self._drain()
         finally:
@@ -73,10 +78,10 @@ class Run:
         while self._unverified or self._pool.step():
             self._queue_verifications()
 
-    def _start(self, job: Job) -> None:
-        if job.status and not stat.S_ISREG(job.status.st_mode):
+    def _start(self, route: Route) -> None:
+        if route.status and not stat.S_ISREG(route.status.st_mode):
             self._drain()  # a pipe may keep us waiting
-        transfer = Transfer(job, self._options)
+        transfer = Transfer(route, self._options)
         self._unreported.append(transfer)
         try:
             self._queue(transfer, transfer.open())
@@ -85,38 +90,38 @@ class Run:
 
     def _queue(self, transfer: Transfer, source: Source) -> None:
         options, file = self._options, source.as_file()
-        sink = Sink(transfer.write, self._progress(transfer), lambda error: self._written(transfer, error))
-        if self._plan:
-            operations.queue_compression(file, self._plan, self._pool, sink)
+        job = Job(transfer.write, self._progress(transfer), lambda error: self._written(transfer, error))
+        if self._encoding:
+            jobs.queue_compression(file, self._encoding, self._pool, job)
         elif options.mode == "recover":
             from .recovery import recover
 
-            recover(transfer, self._pool, sink.progress)
-            sink.done(None)
+            recover(transfer, self._pool, job.progress)
+            job.done(None)
         elif options.quick:
-            operations.quick_check(file, sink.progress)
-            sink.done(None)
-        elif self._is_plain(transfer.job, source):
+            jobs.quick_check(file, job.progress)
+            job.done(None)
+        elif self._is_plain(transfer.route, source):
             self._drain()
             while data := source.read(READ_STEP):
-                sink.write(data)
-            sink.done(None)
+                job.write(data)
+            job.done(None)
         else:
             start, stop = options.range or (0, None)
-            operations.queue_decompression(file, self._pool, sink, start=start, stop=stop)
+            jobs.queue_decompression(file, self._pool, job, start=start, stop=stop)
 
-    def _is_plain(self, job: Job, source: Source) -> bool:
+    def _is_plain(self, route: Route, source: Source) -> bool:
         """Whether -dcf copies this input. An empty one is a cut archive only if it is named like one."""
         options = self._options
         if not (options.mode == "decompress" and options.force and options.range is None):
             return False
-        if options.output != STANDARD and (options.output or job.path != STANDARD):
+        if options.output != STANDARD and (options.output or route.path != STANDARD):
             return False
         lead = source.peek(len(MAGIC))
-        return not resembles_archive(lead) if lead else original_name(job.path, options.suffix) is None
+        return not resembles_archive(lead) if lead else original_name(route.path, options.suffix) is None
 
     def _written(self, transfer: Transfer, error: Exception | None) -> None:
-        if self._plan and transfer.removes and not error:
+        if self._encoding and transfer.removes and not error:
             self._unverified.append(transfer)  # the pool takes no work while it is delivering
         else:
             self._finish(transfer, error)
@@ -139,8 +144,8 @@ class Run:
             self._finish(transfer, error or (transfer.mismatch() if source.tell() != size else None))
 
         with Source(output.temporary) as archive:
-            sink = Sink(transfer.compare, self._progress(transfer), compared)
-            operations.queue_decompression(archive.as_file(), self._pool, sink)
+            job = Job(transfer.compare, self._progress(transfer), compared)
+            jobs.queue_decompression(archive.as_file(), self._pool, job)
 
     def _finish(self, transfer: Transfer, error: Exception | None) -> None:
         transfer.finish(error)
@@ -152,34 +157,34 @@ class Run:
                 self._report(transfer)
 
     def _report(self, transfer: Transfer) -> None:
-        job, error, console = transfer.job, transfer.error, self._console
+        route, error, console = transfer.route, transfer.error, self._console
         for remark in transfer.remarks:
-            console.note(f"{job.name}: {remark}")
+            console.note(f"{route.name}: {remark}")
         for loss in transfer.losses:
-            console.error(f"{job.name}: {loss}")
+            console.error(f"{route.name}: {loss}")
         if isinstance(error, Skipped):
-            console.skip(explain(error, job.name))
+            console.skip(explain(error, route.name))
         elif error:
-            console.error(explain(error, job.name))
-            # Every other job would say the same of an output that they share.
-            shared = job.target.name if job.target and job.target.direct else None
+            console.error(explain(error, route.name))
+            # Every other route would say the same of an output that they share.
+            shared = route.target.name if route.target and route.target.direct else None
             self._output_failed = shared is not None and getattr(error, "filename", None) == shared
         elif console.verbosity > 0:
-            console.detail(f"{job.name}: {transfer.summary()}")
+            console.detail(f"{route.name}: {transfer.summary()}")
 
     def _progress(self, transfer: Transfer) -> Progress:
         def advance(nbytes: int) -> None:
             transfer.work += nbytes
-            self._bar.advance(nbytes, self._unreported[0].job.name)
+            self._bar.advance(nbytes, self._unreported[0].route.name)
 
         return advance
 
     def _total_work(self) -> int | None:
-        remaining = work_of(self._jobs[self._reported :], self._options)
+        remaining = work_of(self._routes[self._reported :], self._options)
         return None if remaining is None else self._reported_work + remaining
 
     def _explain_compilation(self) -> None:
-        from ..native import cache
+        from ..native.runtime import cache
 
         if self._compilation_explained.acquire(blocking=False):
             if cache.prepare():
@@ -188,8 +193,8 @@ class Run:
                 self._console.note("compiling on every run: set KKT_CACHE_DIR to a private, writable folder")
 
 
-def _encoder_plan(options: Options) -> Plan:
+def _encoding_of(options: Options) -> Encoding:
     try:
-        return make_plan(**options.encoding)
+        return make_encoding(**options.encoding)
     except ValueError as error:
         raise click.UsageError(str(error)) from None

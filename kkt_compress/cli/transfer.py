@@ -1,21 +1,21 @@
-"""One job under way: its open files, and the steps that make its result final."""
+"""One route under way: its open files, and the steps that make its result final."""
 
 import os
 import stat
 
 from ..container.reader import READ_STEP
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from .files import STANDARD, Source
 from .options import Options
 from .outputs import Output, open_output
-from .plan import Job, Refused, check_not_terminal
+from .routes import Refused, Route, check_not_terminal
 
 
 class Transfer:
-    def __init__(self, job: Job, options: Options) -> None:
-        self.job = job
+    def __init__(self, route: Route, options: Options) -> None:
+        self.route = route
         self._options = options
-        self.removes = options.remove and job.path != STANDARD
+        self.removes = options.remove and route.path != STANDARD
         self.source: Source | None = None
         self.output: Output | None = None
         self.written = 0
@@ -26,15 +26,15 @@ class Transfer:
         self.losses: list[str] = []  # and what was not
 
     def open(self) -> Source:
-        if self.job.problem:
-            raise self.job.problem
-        self.source = Source(self.job.path)
+        if self.route.problem:
+            raise self.route.problem
+        self.source = Source(self.route.path)
         compressing = self._options.mode == "compress"
         if not compressing:
             check_not_terminal(self.source, self._options)
-        if self.job.target:
+        if self.route.target:
             self.output = open_output(
-                self.job.target, terminal_allowed=self._options.force or not compressing
+                self.route.target, terminal_allowed=self._options.force or not compressing
             )
         return self.source
 
@@ -86,19 +86,19 @@ class Transfer:
     def _commit(self) -> None:
         assert self.source
         if self.output:
-            is_file = self.job.path != STANDARD and stat.S_ISREG(self.source.status.st_mode)
+            is_file = self.route.path != STANDARD and stat.S_ISREG(self.source.status.st_mode)
             self.output.commit(
                 self.source.status if is_file else None, self._options.force, sync=self.removes
             )
         if self.removes:
             if self._input_changed():
                 raise Refused("changed while it was being read, so it is kept")
-            os.unlink(self.job.path)
+            os.unlink(self.route.path)
 
     def _input_changed(self) -> bool:
         assert self.source
         try:
-            return _version(os.lstat(self.job.path)) != _version(self.source.status)
+            return _version(os.lstat(self.route.path)) != _version(self.source.status)
         except OSError:
             return True
 

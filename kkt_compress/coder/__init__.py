@@ -9,7 +9,7 @@ The decoder reads zeros past the end of the payload, so the encoder leaves trail
 
 import ctypes
 
-from ..native.buffers import span
+from ..native.runtime.buffers import span
 
 PROBABILITY_BITS = 32
 ONE = 1 << PROBABILITY_BITS  # probabilities lie from 1 to ONE - 1

@@ -1,8 +1,8 @@
 """The coder's kernel code. `decoding` is a compile-time constant, so one loop serves both directions."""
 
-from ..native.jit import Record, inline
-from ..native.records import read_u32, write_u32
-from ..native.scalars import below, choose, high_product, shift_right, swap_bytes, unlikely
+from ..native.compiler.jit import Record, inline
+from ..native.compiler.records import read_u32, write_u32
+from ..native.compiler.scalars import below, choose, high_product, shift_right, swap_bytes, unlikely
 from . import PROBABILITY_BITS
 
 WORD_BITS = 32

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from .. import models
+from .. import encoder, models
 from ..errors import CorruptError
 from ..models.base import Progress, Settings
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from .checks import checksum
 from .header import Header, encode_header
 from .splitter import LINE_FEED, Chunk
@@ -61,7 +61,7 @@ class Block(NamedTuple):
 
 def encode_block(data: Buffer, chunk: Chunk, settings: Settings, progress: Progress) -> tuple[Buffer, ...]:
     """The header and the payload for `data`."""
-    coded = models.by_name(settings.model if data else "store").load().encode(data, settings, progress)
+    coded = encoder.by_name(settings.model if data else "store").encode(data, settings, progress)
     header = Header(
         coded.model,
         coded.parameters,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import xxhash
 
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 
 CHECKSUM_BYTES = 4
 

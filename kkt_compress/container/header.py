@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import CorruptError, UnsupportedError
 from ..models.base import MAX_BLOCK_SIZE, MAX_PARAMETERS, Parameters
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from .checks import CHECKSUM_BYTES, CRC16, CRC32, Crc
 from .integers import decode_integers, encode_integers
 

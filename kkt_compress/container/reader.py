@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from ..errors import CorruptError, KktError, NotKktError, TruncatedError
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from .block import Block, check_payload
 from .header import LEAD_BYTES, MAGIC, decode_frame, decode_header
 
@@ -170,7 +170,7 @@ class Reader:
 
     def _short_header(self, data: bytes, position: int) -> KktError:
         """A header that runs past the archive's end was cut, unless a bit of its length was flipped."""
-        from .repair import repair_header
+        from .recovery.repair import repair_header
 
         if repair_header(lambda nbytes: data[:nbytes]):
             return CorruptError("a header's length is damaged", position)

@@ -6,7 +6,7 @@ A block is cut only once a byte after it has been seen, so the last block is alw
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..native.buffers import allocate
+from ..native.runtime.buffers import allocate
 from .checks import checksum
 
 LINE_FEED = b"\n"

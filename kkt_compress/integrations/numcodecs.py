@@ -6,7 +6,7 @@ from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ndarray_copy
 
 from ..streams.oneshot import compress, decompress
-from ..streams.options import DEFAULT_LEVEL, make_plan
+from ..streams.options import DEFAULT_LEVEL, make_encoding
 
 
 class Kkt(Codec):
@@ -15,7 +15,7 @@ class Kkt(Codec):
     codec_id = "kkt"
 
     def __init__(self, level: int = DEFAULT_LEVEL) -> None:
-        self.level = make_plan(level=level).settings.level
+        self.level = make_encoding(level=level).settings.level
 
     def encode(self, buf: Any) -> bytes:
         return compress(ensure_contiguous_ndarray(buf), self.level, threads=1)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from .. import __version__
 from ..cli.console import escape
-from ..native import cache
+from ..native.runtime import cache
 from . import programs
 from .programs import Cost, Program
 from .report import Report, format_table, with_progress

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ..cli.console import escape
-from ..models.exact import code_length
+from ..encoder.lengths import code_length
 from ..models.exact.channel import Bits
 from ..models.exact.contexts import KKT, MAX_BEST_ORDER
 from ..models.exact.orders import code_lengths, shortest
 from ..models.exact.schedules import BEST, FORMULAS, scheduled_order
-from ..streams.options import make_plan
+from ..streams.options import make_encoding
 from .report import Report, format_table, with_progress
 
 BYTES = {"symbols": "bytes"}
@@ -50,7 +50,7 @@ def measure(file: Path, head: int) -> Report:
 
 def _measure_model(data: bytes, model: str, options: dict[str, Any]) -> Report:
     """Each model gets one block, which for the slow ones is only the start of the data."""
-    block = data[: make_plan(model=model, **options).block_size]
+    block = data[: make_encoding(model=model, **options).block_size]
     over_bytes = model == "mix" or "symbols" in options
     ones = int.from_bytes(block).bit_count()
     counts = list(Counter(block).values()) if over_bytes else [ones, 8 * len(block) - ones]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..cli.console import escape
-from ..models import mix
-from ..streams.options import make_plan
+from ..encoder import mix
+from ..streams.options import make_encoding
 from .report import Report, format_table, with_progress
 
 STRETCHES = 400  # in a file; each piece adds at most one more
@@ -24,11 +24,11 @@ class Window(NamedTuple):
 
 
 def measure(file: Path, level: int) -> Report:
-    plan, stretches, size = make_plan(model="mix", level=level), [], 0
+    encoding, stretches, size = make_encoding(model="mix", level=level), [], 0
     step = max(file.stat().st_size // STRETCHES, MIN_STEP)
     with open(file, "rb") as source:
-        for block in with_progress(iter(lambda: source.read(plan.block_size), b"")):
-            found = mix.profile(block, plan.settings, step)
+        for block in with_progress(iter(lambda: source.read(encoding.block_size), b"")):
+            found = mix.profile(block, encoding.settings, step)
             stretches += [stretch._replace(start=size + stretch.start) for stretch in found]
             size += len(block)
     if not size:
@@ -46,7 +46,7 @@ def measure(file: Path, level: int) -> Report:
     }
 
 
-def _joined(run: list[mix.Stretch]) -> mix.Stretch:
+def _joined(run: list[mix.Expense]) -> mix.Expense:
     length, spent = sum(part.length for part in run), sum(part.compressed_bytes for part in run)
     return run[0]._replace(length=length, compressed_bytes=spent)
 
@@ -57,7 +57,7 @@ def windows(report: Report, count: int) -> list[Window]:
     width = max(-(-size // count), MIN_STEP)
     starts = range(0, size, width)
     spent, recipes = [0.0] * len(starts), [Counter[str]() for _ in starts]
-    for start, length, compressed_bytes, recipe in (mix.Stretch(**fields) for fields in report["stretches"]):
+    for start, length, compressed_bytes, recipe in (mix.Expense(**fields) for fields in report["stretches"]):
         for i in range(start // width, (start + length - 1) // width + 1):
             shared = min(start + length, starts[i] + width) - max(start, starts[i])
             spent[i] += compressed_bytes * shared / length
@@ -74,9 +74,9 @@ def describe_input(report: Report) -> str:
 
 
 def table(report: Report) -> str:
-    by_recipe: dict[str, list[mix.Stretch]] = {}
+    by_recipe: dict[str, list[mix.Expense]] = {}
     for piece in report["pieces"]:
-        by_recipe.setdefault(piece["recipe"], []).append(mix.Stretch(**piece))
+        by_recipe.setdefault(piece["recipe"], []).append(mix.Expense(**piece))
     recipes = []
     for _, length, spent, name in sorted(map(_joined, by_recipe.values()), key=lambda s: -s.compressed_bytes):
         figures = f"{len(by_recipe[name]):,} {length:,} {spent:,.0f} {8 * spent / length:.3f}".split()

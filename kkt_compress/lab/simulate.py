@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..models.exact import code_length
+from ..encoder.lengths import code_length
 from ..models.exact.channel import Bits
 from ..models.exact.schedules import BEST, FORMULAS
 from .report import Report, format_table, with_progress

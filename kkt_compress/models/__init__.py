@@ -1,4 +1,7 @@
-"""The registry of models. A model's module is imported when it is first used."""
+"""All that a decoder needs. What a release has written is frozen: add to it, and change nothing.
+
+This module is the registry. A model's module is imported when it is first used.
+"""
 
 import importlib
 from typing import NamedTuple
@@ -8,7 +11,7 @@ from .base import Model
 
 
 class Registration(NamedTuple):
-    number: int | None  # in the format; None for an encoder that writes other models' blocks
+    number: int  # in the format
     name: str
     module: str
     attribute: str = "MODEL"
@@ -18,7 +21,6 @@ class Registration(NamedTuple):
 
 
 REGISTRY = (
-    Registration(None, "auto", "auto"),
     Registration(0, "store", "store"),
     Registration(1, "mix", "mix"),
     Registration(2, "kkt", "exact.contexts", "KKT"),
@@ -34,14 +36,10 @@ REGISTRY = (
     Registration(12, "willems-quadratic", "exact.switching", "WILLEMS_QUADRATIC"),
     Registration(13, "shamir-merhav", "exact.switching", "SHAMIR_MERHAV"),
 )
-NAMES = tuple(registration.name for registration in REGISTRY)
 
 
 def by_name(name: str) -> Registration:
-    for registration in REGISTRY:
-        if registration.name == name:
-            return registration
-    raise ValueError(f"unknown model {name!r}: choose from {', '.join(NAMES)}")
+    return next(registration for registration in REGISTRY if registration.name == name)
 
 
 def by_number(number: int) -> Registration:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 
 MIN_BLOCK_SIZE = 1 << 10
 MAX_BLOCK_SIZE = 1 << 30
@@ -40,8 +40,11 @@ class Coded(NamedTuple):
     payload: Buffer
 
 
-class Model(Protocol):
-    """Sizes are those of a block's original bytes. Memory is in bytes, without the caller's input buffer."""
+class Encoder(Protocol):
+    """Writes blocks, of any model. Sizes are those of a block's original bytes.
+
+    Memory is in bytes, without the caller's input buffer.
+    """
 
     def check(self, settings: Settings) -> None:
         """Raise ValueError for settings that this model does not take."""
@@ -53,6 +56,10 @@ class Model(Protocol):
         """The most that `encode` allocates, its payload included."""
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded: ...
+
+
+class Model(Protocol):
+    """Reads the blocks of one model number. Sizes and memory are as for `Encoder`."""
 
     def decode_memory(self, parameters: Parameters, size: int) -> int:
         """The most that `decode` allocates, its result included.

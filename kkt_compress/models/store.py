@@ -1,7 +1,7 @@
 """The original bytes as they are, for data that no model shortens."""
 
 from ..errors import CorruptError
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from .base import Coded, Parameters, Progress, Settings, reject_other_options
 
 NUMBER = 0

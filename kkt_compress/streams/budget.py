@@ -3,7 +3,7 @@
 import operator
 
 from ..errors import MemoryLimitError
-from . import machine
+from . import resources
 
 SMALL_MEMORY = 1 << 25  # bytes that any machine has to spare
 
@@ -22,15 +22,15 @@ class Budget:
         needed = memory + self._overhead
         if self._limit is not None and needed > self._limit:
             return False
-        return memory <= SMALL_MEMORY or needed <= machine.memory()
+        return memory <= SMALL_MEMORY or needed <= resources.memory()
 
     def require(self, memory: int) -> None:
         if not self.allows(memory):
-            raise MemoryLimitError(memory + self._overhead, self._within(machine.memory()))
+            raise MemoryLimitError(memory + self._overhead, self._within(resources.memory()))
 
     def shared(self) -> int:
         """The memory for blocks that are coded together. They leave half of the machine's to others."""
-        return self._within(machine.memory() // 2) - self._overhead
+        return self._within(resources.memory() // 2) - self._overhead
 
     def _within(self, available: int) -> int:
         return available if self._limit is None else min(available, self._limit)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ..container.reader import Reader, is_seekable
-from .options import EncoderOptions, make_plan
+from .options import EncoderOptions, make_encoding
 from .pool import Pool
 from .raw import RawReader, RawWriter
 
@@ -66,7 +66,7 @@ class KktFile(io.BufferedIOBase):
         if not reading and output_limit is not None:
             raise ValueError("an output limit applies only when reading")
         # Options are checked before the file is opened, so that a bad one destroys nothing.
-        plan = None if reading else make_plan(level=level, **options)
+        encoding = None if reading else make_encoding(level=level, **options)
         pool = Pool(threads, memory_limit, executor=executor)
         with contextlib.ExitStack() as cleanup:
             file: Any = filename
@@ -74,13 +74,13 @@ class KktFile(io.BufferedIOBase):
                 file = cleanup.enter_context(builtins.open(filename, mode[0] + "b"))
             elif not hasattr(filename, "read" if reading else "write"):
                 raise TypeError("filename must be a path or a binary file object")
-            if plan is None:
+            if encoding is None:
                 self._reader = io.BufferedReader(RawReader(file, pool, output_limit), BUFFER_SIZE)
                 cleanup.callback(self._reader.close)
             else:
                 if mode[0] == "a":
                     _check_complete(file)
-                self._raw_writer = RawWriter(file, plan, pool)
+                self._raw_writer = RawWriter(file, encoding, pool)
                 self._writer = io.BufferedWriter(self._raw_writer, BUFFER_SIZE)
                 cleanup.callback(self._writer.close)
             # Left to `__del__`, the layers of a forgotten file would be closed in any order, or too late.

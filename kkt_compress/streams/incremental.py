@@ -9,10 +9,10 @@ from ..container.block import Block, decode_block
 from ..container.header import LEAD_BYTES
 from ..container.reader import Chain
 from ..models.base import ignore_progress
-from ..native.buffers import Buffer, as_bytes
+from ..native.runtime.buffers import Buffer, as_bytes
 from .budget import Budget
 from .jobs import Encoder, check_output
-from .options import EncoderOptions, make_plan
+from .options import EncoderOptions, make_encoding
 from .pool import Job, Pool, raise_error
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class KktCompressor:
         self._output: list[Buffer] = []
         self._job = Job(self._output.append)
         self._pool = Pool(threads, memory_limit, executor=executor)
-        self._encoder: Encoder | None = Encoder(make_plan(level=level, **options), self._pool, self._job)
+        self._encoder: Encoder | None = Encoder(make_encoding(level=level, **options), self._pool, self._job)
         self._lock = threading.Lock()
 
     def compress(self, data: Buffer) -> bytes:

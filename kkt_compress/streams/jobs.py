@@ -17,8 +17,8 @@ from ..container.reader import READ_STEP, Reader
 from ..container.splitter import Chunk, Splitter
 from ..errors import OutputLimitError
 from ..models.base import Progress, ignore_progress
-from ..native.buffers import Buffer
-from .options import Plan
+from ..native.runtime.buffers import Buffer
+from .options import Encoding
 from .pool import Job, Pool, Task
 
 FIRST_READ = 1 << 16  # bytes; small enough to come from the heap, which spares a small file a system call
@@ -36,40 +36,40 @@ def write_all(file: IO[bytes], data: Buffer) -> None:
         view = view[written:]
 
 
-def encode_task(plan: Plan, data: memoryview, chunk: Chunk) -> Task:
-    return Task(encode_block, data, (chunk, plan.settings), len(data), plan.memory(len(data)))
+def encode_task(encoding: Encoding, data: memoryview, chunk: Chunk) -> Task:
+    return Task(encode_block, data, (chunk, encoding.settings), len(data), encoding.memory(len(data)))
 
 
 class Encoder:
     """Feeds one stream to a pool."""
 
-    def __init__(self, plan: Plan, pool: Pool, job: Job) -> None:
-        self._plan = plan
+    def __init__(self, encoding: Encoding, pool: Pool, job: Job) -> None:
+        self._encoding = encoding
         self._pool = pool
         self._job = job
-        self._splitter = Splitter(plan.block_size, plan.lines)
+        self._splitter = Splitter(encoding.block_size, encoding.lines)
 
     def feed(self, data: memoryview) -> None:
         for block, chunk in self._splitter.feed(data):
-            self._pool.put(encode_task(self._plan, block, chunk), self._job)
+            self._pool.put(encode_task(self._encoding, block, chunk), self._job)
             del block  # before the next one is gathered
             if self._job.error:
                 return
         # Give up before gathering a block that cannot fit. A small input goes on, to learn its own need.
         if self._splitter.buffered > READ_STEP and not self._pool.budget.allows(self._splitter.buffered):
-            self._pool.budget.require(self._plan.memory(self._plan.block_size))
+            self._pool.budget.require(self._encoding.memory(self._encoding.block_size))
 
     def finish(self, complete: bool = True) -> None:
         """Queue what is left. Unless it is `complete`, the stream will read as truncated."""
         if complete or self._splitter.buffered:
-            self._pool.put(encode_task(self._plan, *self._splitter.finish(complete)), self._job)
+            self._pool.put(encode_task(self._encoding, *self._splitter.finish(complete)), self._job)
 
 
-def queue_compression(source: IO[bytes], plan: Plan, pool: Pool, job: Job) -> None:
+def queue_compression(source: IO[bytes], encoding: Encoding, pool: Pool, job: Job) -> None:
     """Queue all of `source` as one stream. Its errors go to `job.done`."""
 
     def tasks() -> None:
-        encoder = Encoder(plan, pool, job)
+        encoder = Encoder(encoding, pool, job)
         step = FIRST_READ
         while not job.error and (data := source.read(step)):
             encoder.feed(memoryview(data))

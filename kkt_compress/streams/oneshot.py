@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Unpack
 
 from ..container.splitter import Splitter
 from ..models.base import Progress, ignore_progress
-from ..native.buffers import Buffer, as_bytes
+from ..native.runtime.buffers import Buffer, as_bytes
 from .jobs import encode_task, queue_decompression
-from .options import EncoderOptions, make_plan
+from .options import EncoderOptions, make_encoding
 from .pool import Job, Pool
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ def compress(
     **options: Unpack[EncoderOptions],
 ) -> bytes:
     """One stream that holds the bytes of any buffer."""
-    plan = make_plan(level=level, **options)
+    encoding = make_encoding(level=level, **options)
     output = io.BytesIO()
     job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
-        for block, chunk in Splitter(plan.block_size, plan.lines).split(as_bytes(data)):
-            pool.put(encode_task(plan, block, chunk), job)
+        for block, chunk in Splitter(encoding.block_size, encoding.lines).split(as_bytes(data)):
+            pool.put(encode_task(encoding, block, chunk), job)
             if job.error:
                 break
         pool.end(job)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
-from .. import models
+from .. import encoder
 from ..models.base import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Settings
 
 LEVELS = range(1, 10)
@@ -12,7 +12,7 @@ DEFAULT_LEVEL = Settings().level
 
 
 class EncoderOptions(TypedDict, total=False):
-    """The arguments of `make_plan` other than the level, for the functions that pass them on."""
+    """The arguments of `make_encoding` other than the level, for the functions that pass them on."""
 
     model: str | None
     order: int | None
@@ -24,21 +24,17 @@ class EncoderOptions(TypedDict, total=False):
     lines: bool
 
 
-class Plan(NamedTuple):
+class Encoding(NamedTuple):
     settings: Settings
     block_size: int
     lines: bool
 
     def memory(self, size: int) -> int:
         """The bytes that encoding a block of `size` takes, the block included."""
-        return (
-            size + models.by_name(self.settings.model).load().encode_memory(self.settings, size)
-            if size
-            else 0
-        )
+        return size + encoder.by_name(self.settings.model).encode_memory(self.settings, size) if size else 0
 
 
-def make_plan(
+def make_encoding(
     *,
     level: int | None = None,
     model: str | None = None,
@@ -49,7 +45,7 @@ def make_plan(
     symbols: str | None = None,
     block_size: int | None = None,
     lines: bool = False,
-) -> Plan:
+) -> Encoding:
     """Fill in the default for each option that is None, and raise ValueError for a bad one."""
     if model is None:
         model = Settings().model if order is None and schedule is None else "kkt"
@@ -59,6 +55,6 @@ def make_plan(
     if block_size is not None and not MIN_BLOCK_SIZE <= operator.index(block_size) <= MAX_BLOCK_SIZE:
         raise ValueError(f"the block size must be from 1 KiB to 1 GiB, not {block_size} bytes")
     settings = Settings(model, level, order, schedule, depth, alpha, symbols)
-    encoder = models.by_name(model).load()
-    encoder.check(settings)
-    return Plan(settings, encoder.block_size(settings, block_size), bool(lines))
+    chosen = encoder.by_name(model)
+    chosen.check(settings)
+    return Encoding(settings, chosen.block_size(settings, block_size), bool(lines))

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from ..models.base import Progress, ignore_progress
-from ..native.buffers import Buffer
-from . import machine
+from ..native.runtime.buffers import Buffer
+from . import resources
 from .budget import SMALL_MEMORY, Budget
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class Pool:
         if operator.index(threads) < 0:
             raise ValueError(f"the number of threads must be 0 or more, not {threads}")
         self.budget = Budget(memory_limit, overhead)
-        self._threads = threads or (EXECUTOR_TASKS if executor else machine.cores())
+        self._threads = threads or (EXECUTOR_TASKS if executor else resources.cores())
         self._executor = executor
         self._own_threads: Executor | None = None
         self._process = 0  # that the threads belong to

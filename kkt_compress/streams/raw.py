@@ -10,9 +10,9 @@ from typing import IO, Any
 from ..container.block import Block
 from ..container.header import MAGIC
 from ..container.reader import Reader, is_seekable
-from ..native.buffers import Buffer, as_bytes
+from ..native.runtime.buffers import Buffer, as_bytes
 from .jobs import Encoder, check_output, decode_task, write_all
-from .options import Plan
+from .options import Encoding
 from .pool import Job, Pool, raise_error
 
 
@@ -149,11 +149,11 @@ class RawWriter(io.RawIOBase):
     appending to looking whole.
     """
 
-    def __init__(self, file: IO[bytes], plan: Plan, pool: Pool) -> None:
+    def __init__(self, file: IO[bytes], encoding: Encoding, pool: Pool) -> None:
         self._file = file
         self._pool = pool
         self._job = Job(self._emit)
-        self._encoder = Encoder(plan, pool, self._job)
+        self._encoder = Encoder(encoding, pool, self._job)
         self._position = 0
         self._written_ahead = len(MAGIC)
         self._process = os.getpid()

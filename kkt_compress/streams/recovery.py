@@ -10,12 +10,12 @@ from typing import IO, NamedTuple
 from ..container.block import Block, decode_block
 from ..container.header import LEAD_BYTES
 from ..container.reader import READ_STEP, is_seekable, not_an_archive, resembles_archive
-from ..container.repair import flip, locate_flips
-from ..container.salvage import Stream, find_streams
-from ..container.scan import Found, Scanner
+from ..container.recovery.repair import flip, locate_flips
+from ..container.recovery.salvage import Stream, find_streams
+from ..container.recovery.scan import Found, Scanner
 from ..errors import CorruptError
 from ..models.base import Progress, ignore_progress
-from ..native.buffers import Buffer
+from ..native.runtime.buffers import Buffer
 from .jobs import write_all
 from .pool import Job, Pool, Task, raise_error
 

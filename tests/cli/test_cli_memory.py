@@ -61,8 +61,8 @@ def test_a_small_file_is_told_its_own_need_and_not_a_whole_blocks():
 def test_a_cgroups_limit_is_honoured(inject, tmp_path):
     write("cgroup/member", b"0::/\n"), write("cgroup/memory.max", str(50 * MIB).encode())
     confined = inject(f"""
-        from kkt_compress.streams import machine
-        machine.CGROUP_ROOT, machine.CGROUP_MEMBERSHIP = "{tmp_path}/cgroup", "{tmp_path}/cgroup/member"
+        from kkt_compress.streams import resources
+        resources.CGROUP_ROOT, resources.CGROUP_MEMBERSHIP = "{tmp_path}/cgroup", "{tmp_path}/cgroup/member"
     """)
     options = ("--model=store", "--block-size=64M")
     kkt(*options, input=bytes(64 * MIB), env=confined, status=1, says="limit of 50.0 MiB")

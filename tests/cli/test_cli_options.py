@@ -6,7 +6,7 @@ import pytest
 from shell_tools import TEXT, kkt, names, read, run, stored, with_variables, write
 
 import kkt_compress
-from kkt_compress import models
+from kkt_compress import encoder
 from kkt_compress.cli.options import COMMAND, interpret
 from kkt_compress.cli.sizes import parse_range, parse_size
 
@@ -21,7 +21,7 @@ def test_help_is_grouped_and_fits_two_screens():
     assert len(page.splitlines()) <= 60
     assert max(map(len, page.splitlines())) <= 80
     assert {"Operation:", "Files:", "Examples:"} <= set(page.splitlines())
-    assert all(name in page for name in models.NAMES)
+    assert all(name in page for name in encoder.NAMES)
 
 
 def test_version():

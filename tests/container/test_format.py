@@ -9,7 +9,7 @@ from reference import container as reference
 import kkt_compress as kkt
 from kkt_compress.container.checks import CRC16, CRC32
 from kkt_compress.container.header import Header, decode_header, encode_header
-from kkt_compress.container.repair import locate_flips
+from kkt_compress.container.recovery.repair import locate_flips
 from kkt_compress.models.base import MAX_PARAMETERS
 
 HEADER = Header(1, (), 0, 4096, 0, 0, 0, 0, last=True, ends_line=False, short=False)

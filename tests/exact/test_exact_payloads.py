@@ -9,10 +9,10 @@ import pytest
 from reference import exact as reference
 
 import kkt_compress
-from kkt_compress import CorruptError
+from kkt_compress import CorruptError, code_length
 from kkt_compress.models import REGISTRY, by_name
 from kkt_compress.models.base import Settings
-from kkt_compress.models.exact import channel, code_length
+from kkt_compress.models.exact import channel
 from kkt_compress.models.exact.schedules import scheduled_order
 
 TEXT = Path(reference.__file__).read_bytes()

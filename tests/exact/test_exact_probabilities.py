@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kkt_compress.models.exact import best_order, code_length
+from kkt_compress import code_length
+from kkt_compress.models.exact.orders import best_order
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 

@@ -104,7 +104,7 @@ def test_the_container_is_covered(blocks):
 
 
 def test_every_model_is_covered(blocks):
-    assert {block.model for block in blocks} == {entry.number for entry in REGISTRY} - {None}
+    assert {block.model for block in blocks} == {entry.number for entry in REGISTRY}
     parameters = {n: {block.parameters for block in blocks if block.model == n} for n in exact.MODELS}
     for takes_symbols in (2, 3, 4, 5, 6, 8):
         assert {w for w, *_ in parameters[takes_symbols]} == {1, 8}

@@ -13,10 +13,10 @@ import plans
 from fuzz_decoder import EXACT, SLOW
 from fuzz_encoder import repeated
 
-from kkt_compress import compress, decompress
-from kkt_compress.models.exact import code_length
-from kkt_compress.models.mix import header, levels, pieces, presets
-from kkt_compress.models.mix.forms import Form, Samples
+from kkt_compress import code_length, compress, decompress
+from kkt_compress.encoder import levels
+from kkt_compress.encoder.analysis.forms import Form, Samples
+from kkt_compress.models.mix import header, pieces, presets
 from kkt_compress.models.mix.machine import Machine
 from kkt_compress.models.mix.recipe import Modelled, Plan, Preset, Raw, SampleRecipe
 
@@ -68,7 +68,7 @@ def least_likely(recipe, count):
     machine = Machine(plan_of(recipe, count * width), data, payload, decoding=False)
     states = (
         machine._memory,
-        memoryview((ctypes.c_char * ctypes.sizeof(machine._job)).from_buffer(machine._job)),
+        memoryview((ctypes.c_char * ctypes.sizeof(machine._core)).from_buffer(machine._core)),
     )
 
     def cost(candidate):
@@ -76,7 +76,7 @@ def least_likely(recipe, count):
             state.cast("B")[:] = copy
         data[position : position + width] = candidate
         machine.code(0, position, position + width)
-        return 8 * machine.written - math.log2(machine._job.coder.range)
+        return 8 * machine.written - math.log2(machine._core.coder.range)
 
     for position in range(1, len(data), width):  # noqa: B007
         saved = [bytes(state) for state in states]

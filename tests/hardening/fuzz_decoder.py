@@ -17,10 +17,10 @@ import samples
 import xxhash
 from archives import flipped, forge
 
-from kkt_compress import KktError, compress, decompress
+from kkt_compress import KktError, compress, decompress, encoder
 from kkt_compress.models import REGISTRY, by_name, mix
 from kkt_compress.models.base import Settings
-from kkt_compress.native.kernel import Kernel
+from kkt_compress.native.runtime.kernel import Kernel
 from kkt_compress.streams.jobs import list_blocks
 
 MEMORY_LIMIT = 64 << 20
@@ -60,7 +60,7 @@ def original(number):
     if name == "mix" and rng.random() < 0.1:
         size += 8000  # enough for strides and samples to be found
     data = rng.choice(list(samples.KINDS.values()))(size + 40, number)[:size]
-    coded = by_name(name).load().encode(data, Settings(name, rng.randint(1, 9), **options), lambda _: None)
+    coded = encoder.by_name(name).encode(data, Settings(name, rng.randint(1, 9), **options), lambda _: None)
     return Block(coded.model, coded.parameters, bytes(coded.payload), size), data
 
 

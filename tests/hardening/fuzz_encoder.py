@@ -11,9 +11,10 @@ import sys
 import samples
 
 from kkt_compress import compress, decompress
-from kkt_compress.models import mix
+from kkt_compress.encoder import levels, planner
+from kkt_compress.encoder.mix import ENCODER
 from kkt_compress.models.base import MAX_PARAMETERS, Settings
-from kkt_compress.models.mix import header, levels, machine, pieces, planner
+from kkt_compress.models.mix import header, machine, pieces
 
 THRESHOLDS = (8, 32, 512, 2048, 4096, 6000, 8192, 16384, 65536, 131072)
 SOURCE_SIZE = 140_000
@@ -73,7 +74,7 @@ def check_plan(data, level):
     assert len(parameters) <= MAX_PARAMETERS
     assert header.read(parameters, size) == plan
     buffers = size + pieces.SLACK + size * any(pieces.transforms_of(plan))
-    assert machine.memory(plan, size) + buffers <= mix.MODEL.encode_memory(Settings(level=level), size)
+    assert machine.memory(plan, size) + buffers <= ENCODER.encode_memory(Settings(level=level), size)
     return plan
 
 

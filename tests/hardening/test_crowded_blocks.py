@@ -6,8 +6,9 @@ import pytest
 import samples
 from fuzz_encoder import check_plan
 
-from kkt_compress.models.mix import grouping, levels, machine, pieces, planner, presets
-from kkt_compress.models.mix.forms import MAX_LAG, Form, Samples
+from kkt_compress.encoder import grouping, levels, planner
+from kkt_compress.encoder.analysis.forms import MAX_LAG, Form, Samples
+from kkt_compress.models.mix import machine, pieces, presets
 from kkt_compress.models.mix.recipe import Copy, Plan, Preset, SampleRecipe
 
 

@@ -89,7 +89,7 @@ def test_compare(tmp_path):
     (tmp_path / ODD_NAME).write_bytes(TEXT)
     report, table = report_of(tmp_path, "compare", "--head=8k", "--", ODD_NAME)
     models = {row["name"]: row for row in report["models"]}
-    assert {name.split()[0] for name in models} == set(kkt_compress.models.NAMES) - {"auto", "store"}
+    assert {name.split()[0] for name in models} == set(kkt_compress.encoder.NAMES) - {"auto", "store"}
     assert models["kkt"]["bits"] == pytest.approx(report["bits_by_order"][report["schedules"]["best"]])
     assert models["nml"]["regret"] == pytest.approx(kkt_compress.code_length(bytes(8192), "nml"), abs=1e-3)
     assert models["willems"]["bytes"] == 1024

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kkt_compress.native import target
+from kkt_compress.native.runtime import target
 
 HERE = Path(__file__).parent
 

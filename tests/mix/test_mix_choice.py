@@ -10,7 +10,7 @@ import pytest
 import samples
 
 from kkt_compress import compress, decompress
-from kkt_compress.models import mix
+from kkt_compress.encoder import mix
 from kkt_compress.models.base import Settings
 from kkt_compress.models.mix.presets import FAMILIES
 from kkt_compress.streams.jobs import list_blocks

@@ -2,11 +2,12 @@
 
 import pytest
 
+from kkt_compress.encoder import levels
+from kkt_compress.encoder.analysis.forms import Form, Samples
 from kkt_compress.errors import CorruptError, UnsupportedError
 from kkt_compress.models import mix
-from kkt_compress.models.mix import header, levels
+from kkt_compress.models.mix import header
 from kkt_compress.models.mix.features import parse
-from kkt_compress.models.mix.forms import Form, Samples
 from kkt_compress.models.mix.recipe import ByteRecipe, Copy, Mixing, Modelled, Plan, Raw, SampleRecipe
 
 SIZE = 101

@@ -1,14 +1,14 @@
 """Kernels that exercise the coder and the native layer."""
 
-from sample_state import Job
+from sample_state import Sample
 
 from kkt_compress.coder import steps
-from kkt_compress.native.jit import entry
-from kkt_compress.native.records import local_copy, read_u32
+from kkt_compress.native.compiler.jit import entry
+from kkt_compress.native.compiler.records import local_copy, read_u32
 
 
 def code_bits(decoding):
-    @entry(Job)
+    @entry(Sample)
     def run(job, _):
         coder = local_copy(job.coder)
         steps.start(coder, decoding)
@@ -19,6 +19,6 @@ def code_bits(decoding):
     return run
 
 
-@entry(Job)
+@entry(Sample)
 def read_word(job, index):
     return read_u32(job.bits, index)

@@ -3,16 +3,16 @@ import random
 from array import array
 
 import pytest
-from sample_state import Job
+from sample_state import Sample
 
 from kkt_compress.coder import ONE
-from kkt_compress.native.kernel import Kernel
+from kkt_compress.native.runtime.kernel import Kernel
 
 ENCODE, DECODE = (Kernel("sample_kernels", "code_bits", decoding) for decoding in (False, True))
 
 
 def run(kernel, bits, probabilities, payload):
-    job, table = Job(), array("I", probabilities)
+    job, table = Sample(), array("I", probabilities)
     job.bits.point_at(bits)
     job.probabilities.point_at(table)
     job.coder.payload.point_at(payload)
@@ -44,7 +44,7 @@ def test_a_full_payload_is_reported_and_not_overrun(room):
 
 def test_a_checked_kernel_reports_an_access_out_of_bounds(monkeypatch):
     monkeypatch.setenv("KKT_CHECKED", "1")
-    read_word, job, data = Kernel("sample_kernels", "read_word"), Job(), bytes(range(6))
+    read_word, job, data = Kernel("sample_kernels", "read_word"), Sample(), bytes(range(6))
     job.bits.point_at(data)
     for index in (-1, 3, 1 << 40):
         with pytest.raises(IndexError):

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from kkt_compress.native import cache
-from kkt_compress.native.kernel import MAX_COMPILERS
+from kkt_compress.native.runtime import cache
+from kkt_compress.native.runtime.kernel import MAX_COMPILERS
 
 PRELUDE = f"""
 import os, sys
 sys.path.append({str(Path(__file__).parent)!r})
-from sample_state import Job
-from kkt_compress.native.kernel import Kernel, load_together
+from sample_state import Sample
+from kkt_compress.native.runtime.kernel import Kernel, load_together
 
 def announce(event, arguments):
     if event == "subprocess.Popen":
@@ -26,7 +26,7 @@ def announce(event, arguments):
 sys.addaudithook(announce)
 
 def use(kernel=Kernel("sample_kernels", "read_word")):
-    job, data = Job(), b"abcd"
+    job, data = Sample(), b"abcd"
     job.bits.point_at(data)
     assert kernel(job) == 0x64636261
 """
@@ -205,7 +205,7 @@ assert os.wait()[1] == 0
 def test_a_suspended_compilation_does_not_block_others(folder):
     with cache.turn_to_compile("key"):
         waiter = start(
-            "from kkt_compress.native import cache; cache.PATIENCE = 0.2\n"
+            "from kkt_compress.native.runtime import cache; cache.PATIENCE = 0.2\n"
             "with cache.turn_to_compile('key'): print('compiled')"
         )
         assert compilations(waiter) == 1

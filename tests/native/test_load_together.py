@@ -5,10 +5,10 @@ import threading
 import time
 
 import pytest
-from sample_state import Job
+from sample_state import Sample
 
-from kkt_compress.native import kernel
-from kkt_compress.native.kernel import MAX_COMPILERS, Kernel, load_together
+from kkt_compress.native.runtime import kernel
+from kkt_compress.native.runtime.kernel import MAX_COMPILERS, Kernel, load_together
 
 PATIENCE = 20  # seconds before a test that would hang fails
 
@@ -39,7 +39,7 @@ def kernels(count):
 
 
 def works(loaded):
-    job, data = Job(), b"abcd"
+    job, data = Sample(), b"abcd"
     job.bits.point_at(data)
     return loaded.load(may_compile=False) and loaded(job) == 0x64636261
 

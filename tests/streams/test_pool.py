@@ -9,9 +9,9 @@ import pytest
 from archives import Pipe, noise, stored, text
 
 import kkt_compress as kkt
-from kkt_compress.streams import machine
+from kkt_compress.streams import resources
 from kkt_compress.streams.jobs import queue_compression, queue_decompression, write_all
-from kkt_compress.streams.options import make_plan
+from kkt_compress.streams.options import make_encoding
 from kkt_compress.streams.pool import SMALL_TASK, Job, Pool, Task
 
 BLOCK = SMALL_TASK
@@ -85,7 +85,7 @@ def test_a_memory_limit_cuts_threads_first(limit, expected):
 def test_a_task_over_the_limit_is_refused(monkeypatch):
     with pytest.raises(kkt.MemoryLimitError, match=r"110\.0 MiB, with a limit of 105\.0 MiB"):
         run(Pool(2, 105 << 20, overhead=10 << 20), task(id, memory=100 << 20))
-    monkeypatch.setattr(machine, "memory", lambda: 90 << 20)
+    monkeypatch.setattr(resources, "memory", lambda: 90 << 20)
     with pytest.raises(kkt.MemoryLimitError, match=r"limit of 90\.0 MiB"):
         run(Pool(2), task(id, memory=100 << 20))
 
@@ -93,7 +93,7 @@ def test_a_task_over_the_limit_is_refused(monkeypatch):
 def test_a_block_over_the_limit_is_refused_before_it_is_all_read():
     source = io.BytesIO(bytes(8 << 20))
     with pytest.raises(kkt.MemoryLimitError):
-        compress_file(source, io.BytesIO(), make_plan(model="store"), Pool(1, 1 << 20))
+        compress_file(source, io.BytesIO(), make_encoding(model="store"), Pool(1, 1 << 20))
     assert source.tell() < 3 << 20
 
 
@@ -160,7 +160,7 @@ def test_read_sizes_write_sizes_and_threads_do_not_change_the_bytes(block_size, 
     expected = stored(data, block_size, lines=lines, threads=1)
     for threads in (1, 3):
         archive, output, counts = Pipe(most=most), Pipe(most=most), []
-        plan = make_plan(model="store", block_size=block_size, lines=lines)
+        plan = make_encoding(model="store", block_size=block_size, lines=lines)
         with Pool(threads) as pool:
             compress_file(Pipe(data, most), archive, plan, pool, counts.append)
             decompress_file(Pipe(expected, most), output, pool, counts.append)
@@ -193,7 +193,7 @@ def test_a_range_decodes_only_its_blocks(source, start, stop, blocks):
 FLOW = """
 import sys
 from kkt_compress.streams.jobs import queue_compression
-from kkt_compress.streams.options import make_plan
+from kkt_compress.streams.options import make_encoding
 from kkt_compress.streams.pool import Job, Pool
 
 class Zeros:
@@ -206,7 +206,7 @@ class Zeros:
 def peak():
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
 
-plan = make_plan(model="store", block_size=1 << 23)
+plan = make_encoding(model="store", block_size=1 << 23)
 before = peak()
 pool = Pool(int(sys.argv[1]))
 queue_compression(Zeros(), plan, pool, Job(len))
@@ -234,6 +234,6 @@ def test_cgroup_limits_are_found(tmp_path, monkeypatch, membership, files):
     for name, content in {"membership": membership, **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
-    monkeypatch.setattr(machine, "CGROUP_ROOT", str(tmp_path))
-    monkeypatch.setattr(machine, "CGROUP_MEMBERSHIP", str(tmp_path / "membership"))
-    assert (machine.memory.__wrapped__(), machine.cores.__wrapped__()) == (123456, 1)
+    monkeypatch.setattr(resources, "CGROUP_ROOT", str(tmp_path))
+    monkeypatch.setattr(resources, "CGROUP_MEMBERSHIP", str(tmp_path / "membership"))
+    assert (resources.memory.__wrapped__(), resources.cores.__wrapped__()) == (123456, 1)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from ...errors import CorruptError
-from ...native.buffers import Buffer, allocate
+from ...native.runtime.buffers import Buffer, allocate
 from .. import by_name
 from ..base import Coded, Parameters, Progress, Settings, reject_other_options
 from .channel import DECODE, ENCODE, MEASURE, Bits, Channel, payload_room
@@ -44,7 +44,7 @@ def accepts_alpha(ratio: Parameters, most: int) -> bool:
 
 
 class ExactModel(ABC):
-    """A `models.base.Model`. In the hooks, n is the block's length in bits."""
+    """A `models.base.Model`, and its own `Encoder`. In the hooks, n is the block's length in bits."""
 
     name: str
     options: tuple[str, ...] = ()
@@ -102,9 +102,8 @@ class ExactModel(ABC):
 
     def encode_with(self, parameters: Parameters, bits: Bits, progress: Progress) -> Coded:
         channel = Channel(ENCODE, bits, allocate(payload_room(len(bits.data))), progress)
-        number = by_name(self.name).number
-        assert number is not None
-        return Coded(number, self.code(parameters, channel) or parameters, channel.encoded())
+        parameters = self.code(parameters, channel) or parameters
+        return Coded(by_name(self.name).number, parameters, channel.encoded())
 
     def decode_memory(self, parameters: Parameters, size: int) -> int:
         if not self.accepts(parameters):

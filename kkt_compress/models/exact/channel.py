@@ -6,8 +6,8 @@ import math
 from typing import Any, NamedTuple
 
 from ...coder import Coder
-from ...native.buffers import Buffer, allocate, as_bytes, span
-from ...native.kernel import Kernel
+from ...native.runtime.buffers import Buffer, allocate, as_bytes, span
+from ...native.runtime.kernel import Kernel
 from ..base import Progress, ignore_progress
 
 ENCODE, DECODE, MEASURE = range(3)

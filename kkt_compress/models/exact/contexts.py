@@ -8,7 +8,7 @@ import ctypes
 from typing import NamedTuple
 
 from ...coder import HALF
-from ...native.buffers import span
+from ...native.runtime.buffers import span
 from ..base import Parameters, Progress, Settings
 from .base import SYMBOLS, ExactModel, SymbolModel, accepts_alpha, alpha_ratio, check_integer, symbol_width
 from .channel import Bits, Channel, kernel

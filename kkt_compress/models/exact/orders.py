@@ -6,7 +6,7 @@ is enough, since adding the two halves of that table gives the table of the orde
 
 import ctypes
 
-from ...native.buffers import Buffer, allocate, span
+from ...native.runtime.buffers import Buffer, allocate, span
 from ..base import Progress, ignore_progress
 from .channel import Bits, kernel
 

@@ -6,7 +6,7 @@ passes a fraction q of its weight to a fresh one. The three models differ only i
 
 import ctypes
 
-from ...native.buffers import span
+from ...native.runtime.buffers import span
 from ..base import Parameters, Settings
 from .base import ExactModel, accepts_alpha, alpha_ratio
 from .channel import Channel, kernel

@@ -11,7 +11,7 @@ whatever the depth.
 import ctypes
 
 from ...errors import CorruptError
-from ...native.buffers import span
+from ...native.runtime.buffers import span
 from ..base import Parameters, Progress, Settings
 from .base import ExactModel, check_integer
 from .channel import Bits, Channel, kernel

@@ -11,7 +11,7 @@ from collections import Counter
 
 from ...coder import ONE
 from ...errors import CorruptError
-from ...native.buffers import span
+from ...native.runtime.buffers import span
 from ..base import Parameters, Settings
 from .base import ExactModel, SymbolModel
 from .channel import DECODE, Channel, kernel

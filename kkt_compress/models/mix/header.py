@@ -5,6 +5,7 @@ from typing import Any
 
 from ...errors import CorruptError, UnsupportedError
 from ..base import Parameters
+from ..transforms import Transform
 from . import presets
 from .features import CONTEXT_BITS, SLOTS, Feature, SampleFeature, terms_of
 from .recipe import (
@@ -19,7 +20,6 @@ from .recipe import (
     Raw,
     Recipe,
     SampleRecipe,
-    Transform,
 )
 from .state import MAX_CHANNELS, MAX_CONTEXTS, MAX_SELECTORS, MAX_WINDOWS, WINDOW
 from .tables import max_medium

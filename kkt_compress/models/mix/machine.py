@@ -5,12 +5,12 @@ import functools
 import itertools
 from typing import Any
 
-from ...native.buffers import CACHE_LINE, Buffer, Span, allocate
-from ...native.kernel import Kernel, load_together
+from ...native.runtime.buffers import CACHE_LINE, Buffer, Span, allocate
+from ...native.runtime.kernel import Kernel, load_together
 from . import automata, tables
 from .features import Feature, forgetting_of, terms_of
 from .recipe import ByteRecipe, Mixing, Plan, Recipe, SampleRecipe
-from .state import MISS_CLASSES, WINDOW, ByteModel, Context, Edge, Job, Mixer, SampleModel
+from .state import MISS_CLASSES, WINDOW, ByteModel, Context, Core, Edge, Mixer, SampleModel
 
 KERNELS = f"{__package__}.kernels"
 EDGE = Kernel(f"{KERNELS}.blocks", "edge")
@@ -87,42 +87,42 @@ class Machine:
         self._kernels = [kernel_for(recipe, decoding) for recipe in plan.recipes]
         load_together(EDGE, *self._kernels)
         self._memory, self._taken = allocate(memory(plan, len(data))), 0
-        job = self._job = Job()
-        job.data.point_at(data)
-        job.coder.payload.point_at(payload)
-        job.constants = ctypes.pointer(tables.constants())
-        self._fill(job.table, (1 << plan.table_bits) + CACHE_LINE)
-        job.key_shift = 64 - 8 - (plan.table_bits - 6)
-        self._fill(job.match.positions, 1 << plan.index_bits)
-        job.match.index_shift, job.match.distance = 64 - plan.index_bits, 1
-        job.match.check_mask = (1 << 32) - (1 << len(data).bit_length())
+        core = self._core = Core()
+        core.data.point_at(data)
+        core.coder.payload.point_at(payload)
+        core.constants = ctypes.pointer(tables.constants())
+        self._fill(core.table, (1 << plan.table_bits) + CACHE_LINE)
+        core.key_shift = 64 - 8 - (plan.table_bits - 6)
+        self._fill(core.match.positions, 1 << plan.index_bits)
+        core.match.index_shift, core.match.distance = 64 - plan.index_bits, 1
+        core.match.check_mask = (1 << 32) - (1 << len(data).bit_length())
         self._models = [self._build(recipe, number, len(data)) for number, recipe in enumerate(plan.recipes)]
-        EDGE(job, Edge.START_DECODING if decoding else Edge.START_ENCODING)
+        EDGE(core, Edge.START_DECODING if decoding else Edge.START_ENCODING)
 
     def code(self, recipe: int, start: int, stop: int) -> None:
         """Code the bytes from `start`, which is above 0, to `stop`."""
-        job = self._job
-        job.position = start
-        job.mixer, model = self._models[recipe]
+        core = self._core
+        core.position = start
+        core.mixer, model = self._models[recipe]
         if isinstance(model.contents, ByteModel):
-            job.bytes = model
+            core.bytes = model
         else:
-            job.samples = model
-        self._kernels[recipe](job, stop)
+            core.samples = model
+        self._kernels[recipe](core, stop)
 
     def follow_copy(self, distance: int) -> None:
         """Let the match model go on from where a copy ended."""
-        match = self._job.match
+        match = self._core.match
         match.distance, match.state = distance, LENGTH_AFTER_COPY * MISS_CLASSES
 
     @property
     def written(self) -> int:
         """The payload so far, to within a few bytes."""
-        return self._job.coder.position
+        return self._core.coder.position
 
     def finish(self) -> int:
         """End an encoding. The length is more than the payload's if it did not fit."""
-        return EDGE(self._job, Edge.FINISH)
+        return EDGE(self._core, Edge.FINISH)
 
     def _take(self, kind: Any, count: int) -> memoryview:
         start, self._taken = self._taken, self._taken + _padded(kind, count)
@@ -140,8 +140,8 @@ class Machine:
     def _build(self, recipe: Recipe, number: int, size: int) -> tuple[Any, Any]:
         mixer, model = (self._new(*part) for part in _parts(recipe, size))
         _set_mixer(mixer, recipe.mixing, number, size)
-        self._job.mixer = ctypes.pointer(mixer)
-        EDGE(self._job, Edge.PREPARE_MIXER)
+        self._core.mixer = ctypes.pointer(mixer)
+        EDGE(self._core, Edge.PREPARE_MIXER)
         model.used = _features_used(recipe)
         if isinstance(recipe, ByteRecipe):
             _set_bytes(model, recipe, size)

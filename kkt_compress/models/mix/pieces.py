@@ -8,11 +8,11 @@ therefore ends with a second pass, which undoes the transforms and makes the cop
 from collections.abc import Callable, Iterator
 
 from ...errors import CorruptError
-from ...native.buffers import Buffer, allocate
+from ...native.runtime.buffers import Buffer, allocate
 from ..base import Progress
-from . import transforms
+from ..transforms import TRANSFORMS, Transform
 from .machine import Machine
-from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Raw, Transform
+from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Raw
 
 SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
 SLACK = 1 << 10  # room for a payload that outgrows its block
@@ -99,7 +99,8 @@ def _transform(plan: Plan, data: memoryview, forward: bool) -> None:
         if isinstance(piece, Copy):
             _copy(data, start, stop, piece.distance)
         elif isinstance(piece, Modelled) and by_recipe[piece.recipe]:
-            transforms.apply(data, start, stop, by_recipe[piece.recipe], forward)
+            transform = TRANSFORMS[by_recipe[piece.recipe]]
+            (transform.forward if forward else transform.inverse)(data, start, stop)
 
 
 def _copy(data: memoryview, start: int, stop: int, distance: int) -> None:

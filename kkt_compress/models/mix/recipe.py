@@ -3,14 +3,7 @@
 import enum
 from typing import NamedTuple
 
-
-class Transform(enum.IntEnum):
-    NONE = 0
-    X86 = 1
-    X86_64 = 2
-    ARM64 = 3
-    CARRIAGE_RETURNS = 4  # swapped with line feeds, for tables whose lines end in them alone
-    SPLIT = 5  # even bytes before odd ones, which turns UTF-16 in Latin script into plain text and zeros
+from ..transforms import Transform
 
 
 class Automaton(enum.IntEnum):

@@ -15,7 +15,7 @@ from ctypes import (
 )
 
 from ...coder import Coder
-from ...native.buffers import span, vector
+from ...native.runtime.buffers import span, vector
 
 MAX_CONTEXTS = 24
 MAX_SELECTORS = 6
@@ -272,7 +272,7 @@ class Match(Structure):
     )
 
 
-class Job(Structure):
+class Core(Structure):
     """A block being coded, with the recipe of the current piece."""
 
     _fields_ = (
@@ -286,13 +286,4 @@ class Job(Structure):
         ("mixer", POINTER(Mixer)),
         ("bytes", POINTER(ByteModel)),
         ("samples", POINTER(SampleModel)),
-    )
-
-
-class Conversion(Structure):
-    _fields_ = (
-        ("data", span(c_uint8)),
-        ("start", c_int64),
-        ("stop", c_int64),
-        ("forward", c_int64),
     )

@@ -1,7 +1,7 @@
 """Dirichlet estimators over bits or bytes. Slots hold their whole keys, so contexts never share one."""
 
-from ....native.jit import Record, inline
-from ....native.scalars import high_product
+from ....native.compiler.jit import Record, inline
+from ....native.compiler.scalars import high_product
 from ..contexts import Contexts
 from .estimator import dirichlet, quantise
 from .loop import coding_loop

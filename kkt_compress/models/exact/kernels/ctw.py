@@ -4,9 +4,9 @@ The L nodes of a branch have the same counts, so together they weigh their estim
 at odds of (2^L − 1)β, where β is the deepest one's. A branch of full depth is a plain estimator.
 """
 
-from ....native.jit import Record, inline
-from ....native.records import prefetch
-from ....native.scalars import trailing_zeros
+from ....native.compiler.jit import Record, inline
+from ....native.compiler.records import prefetch
+from ....native.compiler.scalars import trailing_zeros
 from ..trees import SPARE_BRANCHES, ContextTree
 from .estimator import quantise
 from .loop import coding_loop

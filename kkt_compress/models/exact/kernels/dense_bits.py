@@ -4,9 +4,9 @@ A decoder learns a context only from the bit before it, and would then wait for 
 works out the next probability for both values of the current bit, while that bit is still being decoded.
 """
 
-from ....native.jit import Entry, Record, inline
-from ....native.records import prefetch
-from ....native.scalars import choose, shift_right
+from ....native.compiler.jit import Entry, Record, inline
+from ....native.compiler.records import prefetch
+from ....native.compiler.scalars import choose, shift_right
 from ..channel import DECODE
 from ..contexts import DenseBits
 from .estimator import quantised_kt

@@ -1,7 +1,7 @@
 """The KT estimator, and the step from its doubles to the coder's integers. Probabilities are of a 1."""
 
 from ....coder import HALF, ONE
-from ....native.jit import inline
+from ....native.compiler.jit import inline
 
 
 @inline

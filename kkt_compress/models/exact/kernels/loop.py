@@ -4,8 +4,8 @@ import ctypes
 from collections.abc import Callable
 
 from ....coder import HALF, ONE, steps
-from ....native.jit import Entry, Record, View, entry, inline
-from ....native.records import local_copy
+from ....native.compiler.jit import Entry, Record, View, entry, inline
+from ....native.compiler.records import local_copy
 from ..channel import DECODE, ENCODE, MEASURE, Stream, job_type
 
 ANY_MODE = -1

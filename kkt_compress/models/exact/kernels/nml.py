@@ -2,7 +2,7 @@
 
 import math
 
-from ....native.jit import Record, entry, inline
+from ....native.compiler.jit import Record, entry, inline
 from ..two_part import TABULATED, Splits
 
 SCALE = 2.0**-480  # G lies from 2^-17 to 2^910, and a product of two must stay a normal double

@@ -1,8 +1,8 @@
 """Counting contexts, and KT's closed form: −log2 of Γ(zeros + ½)Γ(ones + ½)/(π Γ(zeros + ones + 1))."""
 
-from ....native.jit import Record, View, entry, inline
-from ....native.records import prefetch, read_u64
-from ....native.scalars import bits_to_float, float_to_bits, swap_bytes
+from ....native.compiler.jit import Record, View, entry, inline
+from ....native.compiler.records import prefetch, read_u64
+from ....native.compiler.scalars import bits_to_float, float_to_bits, swap_bytes
 from ..orders import COUNT, TABULATE, TABULATED, Census
 
 LOG2_E = 1.4426950408889634

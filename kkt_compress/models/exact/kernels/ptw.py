@@ -1,7 +1,7 @@
 """Partition tree weighting. The node at height i covers the current aligned run of 2^i bits."""
 
-from ....native.jit import Record, inline
-from ....native.scalars import trailing_zeros
+from ....native.compiler.jit import Record, inline
+from ....native.compiler.scalars import trailing_zeros
 from ..trees import PartitionTree
 from .estimator import quantise
 from .loop import coding_loop

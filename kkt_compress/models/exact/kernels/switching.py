@@ -4,7 +4,7 @@ A weight that falls to FLOOR stays there, clear of the subnormals. That changes 
 can gain more than a few times log n bits on a state that starts afresh, and one always does.
 """
 
-from ....native.jit import Record, inline
+from ....native.compiler.jit import Record, inline
 from ..switching import Pieces
 from .estimator import kt, quantise
 from .loop import coding_loop

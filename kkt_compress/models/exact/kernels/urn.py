@@ -1,6 +1,6 @@
 """Drawing symbols from an urn, one bit at a time down its tree of weights."""
 
-from ....native.jit import Record, inline
+from ....native.compiler.jit import Record, inline
 from ..two_part import Urn
 from .estimator import quantise
 from .loop import coding_loop

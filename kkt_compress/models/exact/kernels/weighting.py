@@ -4,8 +4,8 @@
 no weight anyway, so arithmetic uses β with its exponent clamped, and the excess is added back afterwards.
 """
 
-from ....native.jit import Record, inline
-from ....native.scalars import bits_to_float, choose, float_to_bits
+from ....native.compiler.jit import Record, inline
+from ....native.compiler.scalars import bits_to_float, choose, float_to_bits
 from .estimator import kt
 
 FRACTION_BITS = 32

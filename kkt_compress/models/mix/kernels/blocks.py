@@ -1,8 +1,8 @@
 """The work at the edges of a block and of its recipes."""
 
 from ....coder import steps
-from ....native.jit import Record, entry, inline
-from ..state import CONFIDENCES, DIVERGED, HINTS, SLOT_STATES, SPARE_SLOT, Edge, Job
+from ....native.compiler.jit import Record, entry, inline
+from ..state import CONFIDENCES, DIVERGED, HINTS, SLOT_STATES, SPARE_SLOT, Core, Edge
 from .nibbles import all_nodes
 
 START_DECODING, FINISH, PREPARE_MIXER = int(Edge.START_DECODING), int(Edge.FINISH), int(Edge.PREPARE_MIXER)
@@ -15,7 +15,7 @@ SHORTEST_TRUSTED = 5  # a length class
 
 
 @inline
-def _prepare(job: Record, mixer: Record) -> None:
+def _prepare(core: Record, mixer: Record) -> None:
     shares = len(mixer.inputs) + 1
     for state in range(len(mixer.inputs[0].cells)):
         count, run = state % SLOT_STATES >> 3, state & 7
@@ -35,18 +35,18 @@ def _prepare(job: Record, mixer: Record) -> None:
                 MATCH_TRUST * min(confidence, 1) + TRUST_PER_CONFIDENCE * confidence + trust
             )
     # The first nibble has none before it to learn from. The rates are still zero, so this teaches nothing.
-    mixer.hint, mixer.path = mixer.hints[0], job.constants.paths[0]
+    mixer.hint, mixer.path = mixer.hints[0], core.constants.paths[0]
     for i in range(len(mixer.inputs)):
         source = mixer.inputs[i]
-        source.cell, source.slot = source.cells[0], len(job.table) + SPARE_SLOT
+        source.cell, source.slot = source.cells[0], len(core.table) + SPARE_SLOT
 
 
-@entry(Job)
-def edge(job: Record, what: int) -> int:
+@entry(Core)
+def edge(core: Record, what: int) -> int:
     if what == FINISH:
-        return steps.finish(job.coder)
+        return steps.finish(core.coder)
     if what == PREPARE_MIXER:
-        _prepare(job, job.mixer)
+        _prepare(core, core.mixer)
     else:
-        steps.start(job.coder, what == START_DECODING)
+        steps.start(core.coder, what == START_DECODING)
     return 0

@@ -3,10 +3,10 @@
 from typing import Any
 
 from ....coder import HALF, steps
-from ....native.jit import Record, entry, inline
-from ....native.records import local_copy
-from ....native.scalars import choose, shift_right
-from ..state import DIVERGED, RULED_OUT, Job
+from ....native.compiler.jit import Record, entry, inline
+from ....native.compiler.records import local_copy
+from ....native.compiler.scalars import choose, shift_right
+from ..state import DIVERGED, RULED_OUT, Core
 from . import matching, tracking
 from .nibbles import code_nibble, hash_of, prepare_nibble
 from .tracking import MATCH, OLDER, RECENT
@@ -14,17 +14,17 @@ from .tracking import MATCH, OLDER, RECENT
 
 @inline
 def _code_symbol(
-    job: Record, position: int, decoding: bool, lone: bool, byte: int, expected: int, hint: int
+    core: Record, position: int, decoding: bool, lone: bool, byte: int, expected: int, hint: int
 ) -> int:
-    model, coder = job.bytes, job.coder
+    model, coder = core.bytes, core.coder
     nibbles, expected_nibbles = 0 if decoding else model.codes[byte], model.codes[expected]
     node = depth = 0
     while node >= 0:
-        prepare_nibble(job, lone, node)
+        prepare_nibble(core, lone, node)
         if depth == 0:
-            matching.look_up(job, position)
+            matching.look_up(core, position)
         nibble = code_nibble(
-            job, coder, decoding, lone, nibbles & 15, (node, depth), (expected_nibbles & 15, hint)
+            core, coder, decoding, lone, nibbles & 15, (node, depth), (expected_nibbles & 15, hint)
         )
         hint = choose(nibble == expected_nibbles & 15, hint, DIVERGED)
         node = model.tree[node * 16 + nibble]
@@ -35,34 +35,40 @@ def _code_symbol(
 
 
 def code_bytes(decoding: bool, lone: bool) -> Any:
-    @entry(Job)
+    @entry(Core)
     def run(shared: Record, stop: int) -> int:
         """Code the bytes from `position` to `stop`. The block's first byte is never modelled."""
-        job = local_copy(shared)
-        coder, match, data, model, features = job.coder, job.match, job.data, job.bytes, job.mixer.features
-        recent, older = tracking.resume(job, job.position)
-        for position in range(job.position, stop):
-            matching.locate(job, recent, older)
+        core = local_copy(shared)
+        coder, match, data, model, features = (
+            core.coder,
+            core.match,
+            core.data,
+            core.bytes,
+            core.mixer.features,
+        )
+        recent, older = tracking.resume(core, core.position)
+        for position in range(core.position, stop):
+            matching.locate(core, recent, older)
             byte = 0 if decoding else data[position]
-            expected, standing = data[position - match.distance], job.constants.standings[match.state]
+            expected, standing = data[position - match.distance], core.constants.standings[match.state]
             features[RECENT], features[OLDER], features[MATCH] = recent, older, expected | standing.feature
             index = shift_right(hash_of(model.hit_context, features), model.hit_shift)
             estimator = model.hits[index]
             sure = estimator >= model.sure
             if sure and steps.code(coder, decoding, choose(byte == expected, 1, 0), estimator + HALF):
                 byte, hit = expected, 1
-                matching.look_up(job, position)
+                matching.look_up(core, position)
             else:
                 hint = RULED_OUT if sure else standing.hint + matching.confidence_of(estimator)
-                byte = _code_symbol(job, position, decoding, lone, byte, expected, hint)
+                byte = _code_symbol(core, position, decoding, lone, byte, expected, hint)
                 hit = choose(byte == expected, 1, 0)
             if decoding:
                 data[position] = byte
-            model.hits[index] = matching.count_hit(job.constants, estimator, hit)
+            model.hits[index] = matching.count_hit(core.constants, estimator, hit)
             match.state = standing.next[hit]
             recent, older = recent << 8 | byte, older << 8 | shift_right(recent, 56)
-            matching.compare(job, position + 1, recent, older)
-            tracking.track(job, position + 1, recent)
+            matching.compare(core, position + 1, recent, older)
+            tracking.track(core, position + 1, recent)
         shared.coder, shared.match = coder, match
         return 0
 

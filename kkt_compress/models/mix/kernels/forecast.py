@@ -6,10 +6,10 @@ fixed order. Moments and weights are rounded to a grid, which keeps them clear o
 
 import ctypes
 
-from ....native import lanes
-from ....native.buffers import vector
-from ....native.jit import Record, inline
-from ....native.records import reader, writer
+from ....native.compiler import lanes
+from ....native.compiler.jit import Record, inline
+from ....native.compiler.records import reader, writer
+from ....native.runtime.buffers import vector
 from ..state import MAX_TAPS, WINDOW
 
 Window = vector(ctypes.c_double, WINDOW)

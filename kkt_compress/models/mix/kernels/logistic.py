@@ -2,9 +2,9 @@
 
 import ctypes
 
-from ....native import lanes
-from ....native.buffers import vector
-from ....native.jit import Lanes, Record, inline
+from ....native.compiler import lanes
+from ....native.compiler.jit import Lanes, Record, inline
+from ....native.runtime.buffers import vector
 from ..state import Nodes
 
 PROBABILITY_MASK = -16  # a counter without its count

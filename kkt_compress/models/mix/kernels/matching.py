@@ -9,9 +9,9 @@ How often the expected byte is right is counted by KT estimators of 32 bits: a s
 """
 
 from ....coder import HALF
-from ....native.jit import Record, inline
-from ....native.records import prefetch, read_u64
-from ....native.scalars import bit_length, choose, shift_right, swap_bytes, trailing_zeros
+from ....native.compiler.jit import Record, inline
+from ....native.compiler.records import prefetch, read_u64
+from ....native.compiler.scalars import bit_length, choose, shift_right, swap_bytes, trailing_zeros
 from ..state import HIT_COUNTS, MISS_CLASSES
 from .nibbles import HASH_A, HASH_B
 
@@ -33,32 +33,32 @@ def confidence_of(estimator: int) -> int:
 
 
 @inline
-def compare(job: Record, position: int, recent: int, older: int) -> None:
+def compare(core: Record, position: int, recent: int, older: int) -> None:
     """Take the candidate if it agrees for longer than the match has."""
-    data, match, candidate = job.data, job.match, job.match.candidate
+    data, match, candidate = core.data, core.match, core.match.candidate
     if (match.state < COMPARED * MISS_CLASSES) & (candidate != 0):
         length = trailing_zeros(swap_bytes(read_u64(data, position - candidate - 8)) ^ recent) >> 3
         further = trailing_zeros(swap_bytes(read_u64(data, position - candidate - 16)) ^ older) >> 3
         length += choose(length == 8, further, 0)
-        better = (length * MISS_CLASSES > match.state) & (length >= job.bytes.match_length)
+        better = (length * MISS_CLASSES > match.state) & (length >= core.bytes.match_length)
         match.distance = choose(better, candidate, match.distance)
         match.state = choose(better, length * MISS_CLASSES, match.state)
 
 
 @inline
-def locate(job: Record, recent: int, older: int) -> None:
+def locate(core: Record, recent: int, older: int) -> None:
     """Find the index's entry for the last bytes, and start to fetch it."""
-    match, masks = job.match, job.bytes.match_masks
+    match, masks = core.match, core.bytes.match_masks
     hashed = (recent & masks[0]) * HASH_A + (older & masks[1]) * HASH_B
     match.bucket, match.check = shift_right(hashed, match.index_shift), hashed >> 10 & match.check_mask
     prefetch(match.positions, match.bucket)
 
 
 @inline
-def look_up(job: Record, position: int) -> None:
+def look_up(core: Record, position: int) -> None:
     """Swap `position` for the index's entry, which becomes the candidate."""
-    match = job.match
+    match = core.match
     earlier = match.positions[match.bucket] ^ match.check  # too large, if the checks differ
     match.positions[match.bucket] = position | match.check
     match.candidate = choose((earlier >= COMPARED) & (earlier < position), position - earlier, 0)
-    prefetch(job.data, position - match.candidate)
+    prefetch(core.data, position - match.candidate)

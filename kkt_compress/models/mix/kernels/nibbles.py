@@ -13,11 +13,11 @@ Learning from a nibble is put off until the next one's slots have been asked for
 """
 
 from ....coder import PROBABILITY_BITS, steps
-from ....native import lanes
-from ....native.jit import Lanes, Record, View, inline
-from ....native.lanes import rounded_product, saturating_add, times_sign
-from ....native.records import prefetch, read_u16, reader, writer
-from ....native.scalars import choose, count_ones, divide, shift_right, unlikely
+from ....native.compiler import lanes
+from ....native.compiler.jit import Lanes, Record, View, inline
+from ....native.compiler.lanes import rounded_product, saturating_add, times_sign
+from ....native.compiler.records import prefetch, read_u16, reader, writer
+from ....native.compiler.scalars import choose, count_ones, divide, shift_right, unlikely
 from ..features import SLOTS, shift_of
 from ..state import DITHER_BITS, EMPTY_SLOT, HINTS, SLOT_BYTES, SLOT_STATES, Nodes
 from .logistic import PROBABILITY_MASK, squash, stretch
@@ -47,9 +47,9 @@ def hash_of(context: Record, features: View) -> int:
 
 
 @inline
-def _locate(job: Record, mixer: Record, inputs: int, node: int) -> None:
+def _locate(core: Record, mixer: Record, inputs: int, node: int) -> None:
     """Find each context's bucket, which is two slots in one cache line, and start to fetch it."""
-    table, key_shift = job.table, job.key_shift
+    table, key_shift = core.table, core.key_shift
     for i in range(inputs):
         source = mixer.inputs[i]
         key = shift_right(hash_of(source.context, mixer.features) + node * HASH_NODE, key_shift)
@@ -59,16 +59,16 @@ def _locate(job: Record, mixer: Record, inputs: int, node: int) -> None:
 
 
 @inline
-def _consult(job: Record, source: Record, depth: int) -> tuple[Lanes, int]:
+def _consult(core: Record, source: Record, depth: int) -> tuple[Lanes, int]:
     """One context's share of the log-odds, and 1 if it had a slot."""
-    table, check = job.table, source.next_check
+    table, check = core.table, source.next_check
     first, second = source.bucket, source.bucket + SLOT_BYTES
     in_first, in_second = table[first + CHECK] == check, table[second + CHECK] == check
     empty = len(table) + EMPTY_SLOT
     slot = choose(in_first, first, choose(in_second, second, empty))
     less_used = choose(table[second + ROOT] & COUNT_MASK < table[first + ROOT] & COUNT_MASK, second, first)
     state, counters = read_u16(table, slot + HISTORY), read_nodes(table, slot)
-    logits, signs = stretch(counters), job.constants.signs[state & 15]
+    logits, signs = stretch(counters), core.constants.signs[state & 15]
     cell = source.cells[depth * SLOT_STATES + (state >> STATE_SHIFT & (SLOT_STATES - 1))]
     source.slot, source.check, source.history = choose(slot == empty, less_used, slot), check, state
     source.counters, source.logits, source.signs, source.cell = counters, logits, signs, cell
@@ -77,11 +77,11 @@ def _consult(job: Record, source: Record, depth: int) -> tuple[Lanes, int]:
 
 
 @inline
-def _predict(job: Record, mixer: Record, inputs: int, selectors: int, depth: int, node: int) -> Lanes:
+def _predict(core: Record, mixer: Record, inputs: int, selectors: int, depth: int, node: int) -> Lanes:
     total = times_sign(mixer.hint.trust, mixer.hint_signs)
     seen = 0
     for i in range(inputs):
-        share, found = _consult(job, mixer.inputs[i], depth)
+        share, found = _consult(core, mixer.inputs[i], depth)
         total, seen = saturating_add(total, share), 2 * seen + found
     rows, features = mixer.rows, mixer.features
     for k in range(selectors):
@@ -91,7 +91,7 @@ def _predict(job: Record, mixer: Record, inputs: int, selectors: int, depth: int
         for i in range(inputs):
             total = saturating_add(total, rounded_product(mixer.inputs[i].logits, rows[row + i]))
         total = saturating_add(total, rows[row + inputs])
-    return squash(total, job.constants)
+    return squash(total, core.constants)
 
 
 @inline
@@ -122,9 +122,9 @@ def _set_rates(mixer: Record) -> None:
 
 
 @inline
-def _learn(job: Record, mixer: Record, inputs: int, selectors: int) -> None:
-    table, path, sources = job.table, mixer.path, mixer.inputs
-    dither = job.constants.dithers[shift_right(mixer.steps * HASH_B, 64 - DITHER_BITS)]
+def _learn(core: Record, mixer: Record, inputs: int, selectors: int) -> None:
+    table, path, sources = core.table, mixer.path, mixer.inputs
+    dither = core.constants.dithers[shift_right(mixer.steps * HASH_B, 64 - DITHER_BITS)]
     on_path, flip, rounding = path.mask, path.flip, dither.rounding
     error = (path.target - read_nodes(mixer.predicted, 0)) & on_path
     changing, count_limit = on_path & PROBABILITY_MASK, on_path & dither.count_limit
@@ -158,16 +158,16 @@ def _size(mixer: Record, lone: bool) -> tuple[int, int]:
 
 
 @inline
-def prepare_nibble(job: Record, lone: bool, node: int) -> None:
+def prepare_nibble(core: Record, lone: bool, node: int) -> None:
     """Ask for the slots at a node of a symbol's code, and learn from the last nibble while they come."""
-    inputs, selectors = _size(job.mixer, lone)
-    _locate(job, job.mixer, inputs, node)
-    _learn(job, job.mixer, inputs, selectors)
+    inputs, selectors = _size(core.mixer, lone)
+    _locate(core, core.mixer, inputs, node)
+    _learn(core, core.mixer, inputs, selectors)
 
 
 @inline
 def code_nibble(
-    job: Record,
+    core: Record,
     coder: Record,
     decoding: bool,
     lone: bool,
@@ -180,10 +180,10 @@ def code_nibble(
     `hint` is the match model's expected nibble, and a number below HINTS for how far to trust it.
     """
     (node, depth), (expected, trust) = place, hint
-    mixer, constants = job.mixer, job.constants
+    mixer, constants = core.mixer, core.constants
     inputs, selectors = _size(mixer, lone)
     mixer.hint, mixer.hint_signs = mixer.hints[depth * HINTS + trust], constants.signs[expected]
-    write_nodes(mixer.predicted, 0, _predict(job, mixer, inputs, selectors, depth, node))
+    write_nodes(mixer.predicted, 0, _predict(core, mixer, inputs, selectors, depth, node))
     nibble = _walk(coder, decoding, mixer.predicted, nibble)
     mixer.path = constants.paths[nibble]
     mixer.steps += 1

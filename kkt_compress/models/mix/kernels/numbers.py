@@ -1,6 +1,6 @@
 """Samples as unsigned numbers. `model` has their `width`, `big_endian`, and the `sign_bit` to flip."""
 
-from ....native.jit import Record, View, inline
+from ....native.compiler.jit import Record, View, inline
 
 
 @inline

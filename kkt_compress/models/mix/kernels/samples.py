@@ -8,11 +8,11 @@ range is close to uniform, and is sent as it is. For the last range, further nib
 from typing import Any
 
 from ....coder import HALF, steps
-from ....native.jit import Record, entry, inline
-from ....native.records import local_copy
-from ....native.scalars import bit_length, choose
+from ....native.compiler.jit import Record, entry, inline
+from ....native.compiler.records import local_copy
+from ....native.compiler.scalars import bit_length, choose
 from ..features import SampleFeature, shift_of
-from ..state import WINDOW, Job
+from ..state import WINDOW, Core
 from . import forecast
 from .nibbles import code_nibble, prepare_nibble
 from .numbers import read_sample, write_sample
@@ -56,13 +56,13 @@ def _quarter_octaves(value: int) -> int:
 
 
 @inline
-def _code_residual(job: Record, coder: Record, decoding: bool, lone: bool, residual: int, shift: int) -> int:
+def _code_residual(core: Record, coder: Record, decoding: bool, lone: bool, residual: int, shift: int) -> int:
     magnitude = _magnitude(residual)
     beyond = (magnitude >> shift) - ESCAPE_START + 1  # from 1, for an escape
     nibble, head, exponent, depth = _nibble_of(residual, shift), 0, 0, 0
     while True:
-        prepare_nibble(job, lone, depth)
-        nibble = code_nibble(job, coder, decoding, lone, nibble, (depth, depth), (0, 0))
+        prepare_nibble(core, lone, depth)
+        nibble = code_nibble(core, coder, decoding, lone, nibble, (depth, depth), (0, 0))
         head, exponent = (head, exponent + nibble) if depth else (nibble, 0)
         if depth == 2 or (nibble != LONGER if depth else head >> 1 != ESCAPE):
             break
@@ -76,14 +76,14 @@ def _code_residual(job: Record, coder: Record, decoding: bool, lone: bool, resid
 
 
 def code_samples(decoding: bool, lone: bool) -> Any:
-    @entry(Job)
+    @entry(Core)
     def run(shared: Record, stop: int) -> int:
-        """Code the whole samples from `job.position` to `stop`."""
-        job = local_copy(shared)
-        coder, data, model, features = job.coder, job.data, job.samples, job.mixer.features
+        """Code the whole samples from `core.position` to `stop`."""
+        core = local_copy(shared)
+        coder, data, model, features = core.coder, core.data, core.samples, core.mixer.features
         values, spreads, errors = model.values, model.spreads, model.errors
         ring, channels, top = len(errors) - 1, len(model.channels), (1 << 8 * model.width) - 1
-        for position in range(job.position, stop, model.width):
+        for position in range(core.position, stop, model.width):
             count, channel = model.count, model.channels[model.channel]
             here, west = count & ring, (count - channels) & ring
             north = (count - (model.row if model.row else 2 * channels)) & ring
@@ -113,7 +113,7 @@ def code_samples(decoding: bool, lone: bool) -> Any:
 
             residual = 0 if decoding else read_sample(data, position, model) - expected
             residual = ((residual + (top >> 1)) & top) - (top >> 1)
-            value = (expected + _code_residual(job, coder, decoding, lone, residual, shift)) & top
+            value = (expected + _code_residual(core, coder, decoding, lone, residual, shift)) & top
             if decoding:
                 write_sample(data, position, model, value)
 

@@ -1,8 +1,8 @@
 """Keeping the byte model's feature words up to date. Only the words that a recipe reads cost time."""
 
-from ....native.jit import Record, View, inline
-from ....native.records import read_u64
-from ....native.scalars import choose, shift_right, swap_bytes
+from ....native.compiler.jit import Record, View, inline
+from ....native.compiler.records import read_u64
+from ....native.compiler.scalars import choose, shift_right, swap_bytes
 from ..features import Feature, shift_of
 from ..state import MAX_FIELDS, MAX_INDENT
 from .nibbles import HASH_A
@@ -112,25 +112,25 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
 
 
 @inline
-def resume(job: Record, position: int) -> tuple[int, int]:
+def resume(core: Record, position: int) -> tuple[int, int]:
     """Catch up with bytes that this recipe did not see. Return the RECENT and OLDER words."""
-    features, stride = job.mixer.features, job.bytes.stride
+    features, stride = core.mixer.features, core.bytes.stride
     if stride:
         features[COLUMN] = (position - 1) % stride
-        _track_records(features, job.data, position, stride)
+        _track_records(features, core.data, position, stride)
     recent = older = 0
     for earlier in range(max(position - 16, 0), position):
-        recent, older = recent << 8 | job.data[earlier], older << 8 | shift_right(recent, 56)
+        recent, older = recent << 8 | core.data[earlier], older << 8 | shift_right(recent, 56)
     return recent, older
 
 
 @inline
-def track(job: Record, position: int, recent: int) -> None:
+def track(core: Record, position: int, recent: int) -> None:
     """Take in the byte before `position`, which is the lowest of `recent`."""
-    model, features, byte = job.bytes, job.mixer.features, recent & 255
+    model, features, byte = core.bytes, core.mixer.features, recent & 255
     used = model.used
     if used & (1 << WORDS | 1 << OUTLINE):
-        _track_words(features, job.constants.letters[byte])
+        _track_words(features, core.constants.letters[byte])
     if used >> SHAPE == 0:
         return
     if used & 1 << SHAPE:
@@ -141,6 +141,6 @@ def track(job: Record, position: int, recent: int) -> None:
         _track_outline(features, model.outline, byte)
     if model.stride:
         if used & USES_RECORDS:
-            _track_records(features, job.data, position, model.stride)
+            _track_records(features, core.data, position, model.stride)
     elif used & USES_LINES:
-        _track_lines(features, model.lines, job.data, position, byte)
+        _track_lines(features, model.lines, core.data, position, byte)

@@ -1,0 +1,1 @@
+"""The measurements behind the analysis. Only the process that compiles imports these."""

@@ -1,0 +1,23 @@
+"""The entry to everything that the encoder measures before it picks recipes."""
+
+from ....native.compiler.jit import Record, entry
+from ..findings import Survey, Task
+from . import kinds, lags, repeats
+
+SURVEY, COUNT, PICK_PLACES, BEST_LAG, SAMPLE_COST = map(int, Task)
+
+
+@entry(Survey)
+def measure(survey: Record, task: int) -> int:
+    if task == BEST_LAG:
+        return lags.best_lag(survey)
+    if task == SAMPLE_COST:
+        return lags.sample_cost(survey, survey.phase)
+    if task == PICK_PLACES:
+        lags.pick_places(survey)
+    elif task == COUNT:
+        kinds.count_bytes(survey, survey.start, survey.stop)
+    else:
+        repeats.find_repeats(survey)
+        kinds.classify(survey)
+    return 0

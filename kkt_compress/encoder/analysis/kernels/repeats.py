@@ -1,0 +1,90 @@
+"""Finding long repeats at about a nanosecond a byte.
+
+Only anchors are remembered and looked up: the places whose next 8 bytes hash below a bound, so that both ends
+of a repeat have the same ones. A repeat is then grown from its anchor in both directions.
+"""
+
+from ....native.compiler.jit import Record, View, inline
+from ....native.compiler.records import read_u64
+from ....native.compiler.scalars import bit_length, shift_right, trailing_zeros
+from ..findings import CHUNK
+
+MULTIPLIER = 0x2545F4914F6CDD1D
+ANCHOR_BITS = 6  # one place in 64
+MAX_GAP = 512  # data with little variety may have no anchors, so one is forced after this many bytes
+KEY_BYTES = 32
+MAX_PERIOD = 16  # of the runs that are looked for at a forced anchor
+
+
+@inline
+def _agreement(data: View, position: int, distance: int) -> int:
+    """Where the bytes from `position` stop matching those `distance` earlier."""
+    while position + 8 <= len(data):
+        difference = read_u64(data, position) ^ read_u64(data, position - distance)
+        if difference:
+            return position + (trailing_zeros(difference) >> 3)
+        position += 8
+    while position < len(data) and data[position] == data[position - distance]:
+        position += 1
+    return position
+
+
+@inline
+def _earlier_anchor(survey: Record, position: int) -> int:
+    """The distance to the last anchor with the same key, or 0. Remembers this one."""
+    key = 0
+    for offset in range(0, KEY_BYTES, 8):
+        key = (key ^ shift_right(key, 29) ^ read_u64(survey.data, position + offset)) * MULTIPLIER
+    slot, check = shift_right(key, 65 - bit_length(len(survey.anchors))), (key >> 8 | 1) << 32
+    earlier = survey.anchors[slot] ^ check
+    survey.anchors[slot] = check | position
+    return position - earlier if 0 <= earlier < position else 0
+
+
+@inline
+def _period(data: View, position: int) -> int:
+    """The shortest distance at which the key's first and last words both recur, or 0."""
+    ahead = position + KEY_BYTES - 8
+    for distance in range(1, min(MAX_PERIOD, position) + 1):
+        first = read_u64(data, position) ^ read_u64(data, position - distance)
+        if first | (read_u64(data, ahead) ^ read_u64(data, ahead - distance)) == 0:
+            return distance
+    return 0
+
+
+@inline
+def _echo(echoes: View, start: int, stop: int) -> None:
+    for chunk in range(start // CHUNK, (stop - 1) // CHUNK + 1):
+        echoes[chunk] += min(stop, (chunk + 1) * CHUNK) - max(start, chunk * CHUNK)
+
+
+@inline
+def find_repeats(survey: Record) -> None:
+    data = survey.data
+    position = copied_to = 0
+    last = len(data) - KEY_BYTES
+    while position < last:
+        forced = min(position + MAX_GAP, last)
+        while position < forced and shift_right(
+            (read_u64(data, position) + 1) * MULTIPLIER, 64 - ANCHOR_BITS
+        ):
+            position += 1
+        distance = _period(data, position) if position == forced else 0
+        if distance == 0:
+            distance = _earlier_anchor(survey, position)
+        start, stop = position, _agreement(data, position, distance) if distance else position
+        position += 1
+        if stop - start < KEY_BYTES:
+            continue
+        earliest = max(copied_to, distance, start - survey.min_copy)
+        while start > earliest and data[start - 1] == data[start - 1 - distance]:
+            start -= 1
+        position = stop
+        if stop - start >= survey.min_copy:
+            repeat = survey.repeats[survey.repeat_count]
+            repeat.start, repeat.length, repeat.distance = start, stop - start, distance
+            survey.repeat_count += 1
+            copied_to = stop
+        else:
+            _echo(survey.echoes, start, stop)
+            _echo(survey.echoes, start - distance, stop - distance)

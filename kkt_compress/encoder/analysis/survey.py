@@ -1,0 +1,97 @@
+"""What a block is made of: its long repeats, and regions of one kind of data."""
+
+import re
+from typing import NamedTuple
+
+from ...native.runtime.buffers import Buffer
+from ...native.runtime.kernel import Kernel
+from .findings import CHUNK, Kind, Repeat, Survey, Task
+
+MEASURE = Kernel(f"{__package__}.kernels.measure", "measure")
+
+# A copy costs about 10 bytes and 20 microseconds. Shorter repeats are cheaper for the match model.
+MIN_COPY = 4096
+MAX_COPIES = 1 << 12
+MAX_GAP = 4  # chunks between two of one kind that are taken for that kind
+MIN_SHARE = 8  # chunks that a kind needs, or a quarter of the block, to pay for a model of its own
+RUNS = re.compile(rb"(.)\1*", re.DOTALL)
+
+
+class Region(NamedTuple):
+    start: int
+    stop: int
+    kind: Kind
+
+
+class Surveyor:
+    """Measures one block."""
+
+    def __init__(self, data: Buffer) -> None:
+        self.data = memoryview(data)
+        self._state = Survey()
+        self._state.data.point_at(data)
+
+    def survey(self) -> tuple[list[Repeat], list[Region]]:
+        """The repeats that are worth a copy, and regions that cover the block."""
+        state, size = self._state, len(self.data)
+        state.min_copy = max(MIN_COPY, size // MAX_COPIES)
+        kinds = bytearray(-(-size // CHUNK))
+        repeats = (Repeat * (size // state.min_copy))()
+        buffers = {
+            "anchors": bytearray(8 << max(size // 64, 1).bit_length()),
+            "repeats": memoryview(repeats),
+            "echoes": bytearray(4 * len(kinds)),
+            "kinds": kinds,
+        }
+        for name, buffer in buffers.items():
+            getattr(state, name).point_at(buffer)
+        MEASURE(state, Task.SURVEY)
+        runs = RUNS.finditer(_smooth(kinds))
+        regions = [Region(run.start() * CHUNK, min(run.end() * CHUNK, size), Kind(run[1][0])) for run in runs]
+        return repeats[: state.repeat_count], regions
+
+    def count(self, start: int, stop: int) -> list[int]:
+        """How often each byte occurs."""
+        self._state.start, self._state.stop = start, stop
+        MEASURE(self._state, Task.COUNT)
+        return self._state.counts[:]
+
+    def pick_places(self, start: int, stop: int, count: int) -> None:
+        """Choose where the next measurements look. They may look back by any lag up to `start`."""
+        self._state.start, self._state.stop, self._state.place_count = start, stop, count
+        MEASURE(self._state, Task.PICK_PLACES)
+
+    def best_lag(self, first: int, last: int) -> tuple[int, int]:
+        """The lowest score from lag `first` to `last`, and its lag."""
+        self._state.first_lag, self._state.last_lag = first, last
+        lag = MEASURE(self._state, Task.BEST_LAG)
+        return self._state.score, lag
+
+    def sample_cost(self, lag: int, width: int, phase: int, big_endian: int, signed: int) -> int:
+        """About 256 times the bits that a byte would take, as part of samples that follow those at `lag`."""
+        state = self._state
+        state.first_lag, state.width, state.phase, state.big_endian = lag, width, phase, big_endian
+        state.sign_bit = signed << 8 * width - 1
+        return MEASURE(state, Task.SAMPLE_COST)
+
+
+def _smooth(kinds: bytearray) -> bytes:
+    """Close short gaps in a kind, and give blank chunks and rare kinds to the kind before them."""
+    minor, major = sorted((Kind.X86, Kind.X86_64), key=kinds.count)
+    if kinds.count(minor) * 8 < kinds.count(major):  # one program is seldom both
+        kinds = kinds.replace(bytes([minor]), bytes([major]))
+    shares: dict[int, int] = {kind: kinds.count(kind) for kind in Kind if kind != Kind.BLANK}
+    commonest = max(shares, key=shares.__getitem__)
+    needed = min(MIN_SHARE, sum(shares.values()) // 4 + 1, shares[commonest])
+    runs = [(run[1][0], len(run[0])) for run in RUNS.finditer(kinds)]
+    following = [kind for kind, _ in runs[1:]] + [None]
+    smooth, current = bytearray(), None
+    for (kind, length), after in zip(runs, following, strict=True):
+        is_gap = length <= MAX_GAP and after == current != Kind.RANDOM
+        if kind != Kind.BLANK and not is_gap:
+            if shares[kind] >= needed:
+                current = kind
+            elif (current or commonest) == Kind.RANDOM:
+                current = Kind.BINARY
+        smooth += bytes([current or commonest]) * length
+    return bytes(smooth)

@@ -1,0 +1,62 @@
+"""The mixer's encoder: it plans a block, codes it, and stores it instead if that is no longer."""
+
+from typing import NamedTuple
+
+from ..models import store
+from ..models.base import Coded, Progress, Settings, reject_other_options
+from ..models.mix import NUMBER, describe_piece, header, pieces
+from ..models.mix.recipe import Copy, Modelled, Piece, Plan
+from ..native.runtime.buffers import Buffer
+from . import levels, planner
+
+
+class Expense(NamedTuple):
+    """What some bytes of a block cost."""
+
+    start: int
+    length: int
+    compressed_bytes: float
+    recipe: str
+
+
+class MixEncoder:
+    def check(self, settings: Settings) -> None:
+        reject_other_options(settings)
+
+    def block_size(self, settings: Settings, requested: int | None) -> int:
+        return requested or levels.LEVELS[settings.level].block_size
+
+    def encode_memory(self, settings: Settings, size: int) -> int:
+        return planner.memory(size, levels.for_block(settings.level, size))
+
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
+        plan = _plan(data, settings)
+        if all(not isinstance(piece, Modelled | Copy) for piece in plan.pieces):
+            return store.MODEL.encode(data, settings, progress)
+        payload = pieces.encode(plan, data, lambda start, stop, *_: progress(stop - start))
+        parameters = header.write(plan)
+        if payload is None or len(payload) + header.length(parameters) >= len(data):
+            return Coded(store.NUMBER, (), data)
+        return Coded(NUMBER, parameters, payload)
+
+
+ENCODER = MixEncoder()
+
+
+def profile(data: Buffer, settings: Settings, step: int) -> list[Expense]:
+    """Where the compressed bytes of one block go, about `step` bytes at a time within each piece."""
+    plan = _plan(data, settings)
+    expenses: list[Expense] = []
+    spent = 0
+
+    def observe(start: int, stop: int, piece: Piece, written: int) -> None:
+        nonlocal spent
+        expenses.append(Expense(start, stop - start, written - spent, describe_piece(plan, piece)))
+        spent = written
+
+    pieces.encode(plan, data, observe, max(step // 12, 1) * 12)
+    return expenses
+
+
+def _plan(data: Buffer, settings: Settings) -> Plan:
+    return planner.plan_for(data, levels.for_block(settings.level, len(data)))
