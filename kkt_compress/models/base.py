@@ -9,6 +9,11 @@ MIN_BLOCK_SIZE = 1 << 10
 MAX_BLOCK_SIZE = 1 << 30
 MAX_PARAMETERS = 1 << 16
 
+# Work is counted in steps: one context consulted for one bit or nibble, which takes a few nanoseconds.
+# Each byte of an output limit pays for this many. The default encoder must keep its blocks within that.
+STEPS_PER_BYTE = 1 << 10
+PARTIAL_STEP = 3 << 6  # bytes decoded between looks at where a cut payload ends; whole samples of any width
+
 # What a block's header tells its model: up to MAX_PARAMETERS integers from 0 to 2^64 - 1.
 Parameters = tuple[int, ...]
 
@@ -40,6 +45,22 @@ class Coded(NamedTuple):
     payload: Buffer
 
 
+class Partial(NamedTuple):
+    """What part of a payload gives of its block. None of it is verified."""
+
+    data: Buffer  # from the block's start; only the bytes in `known` mean anything
+    known: tuple[range, ...]  # in order, with gaps between them, and none empty
+
+    @classmethod
+    def of_start(cls, data: Buffer) -> "Partial":
+        return cls(data, (range(len(data)),) if len(data) else ())
+
+    @property
+    def start(self) -> Buffer:
+        """The bytes before the first gap."""
+        return self.data[: self.known[0].stop if self.known and self.known[0].start == 0 else 0]
+
+
 class Encoder(Protocol):
     """Writes blocks, of any model. Sizes are those of a block's original bytes.
 
@@ -69,6 +90,17 @@ class Model(Protocol):
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         """`size` bytes, or CorruptError, from any payload. `decode_memory` has accepted the parameters."""
+
+    def decode_work(self, parameters: Parameters, size: int) -> int:
+        """The most steps that `decode` takes, roughly. `decode_memory` has accepted the parameters."""
+
+    def decode_partial(
+        self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
+    ) -> Partial:
+        """What the first bytes of a payload decide, in the memory of `decode`. Never raises CorruptError.
+
+        If the payload is only cut, every known byte is right. If it is damaged, they are up to the damage.
+        """
 
     def describe(self, parameters: Parameters, size: int) -> str:
         """The parameters in a few words, for listings."""

@@ -2,7 +2,7 @@
 
 from ..errors import CorruptError
 from ..native.runtime.buffers import Buffer
-from .base import Coded, Parameters, Progress, Settings, reject_other_options
+from .base import Coded, Parameters, Partial, Progress, Settings, reject_other_options
 
 NUMBER = 0
 BLOCK_SIZE = 16 << 20
@@ -32,6 +32,14 @@ class Store:
             raise CorruptError("a stored block's lengths differ")
         progress(size)
         return payload
+
+    def decode_work(self, parameters: Parameters, size: int) -> int:
+        return size
+
+    def decode_partial(
+        self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
+    ) -> Partial:
+        return Partial.of_start(memoryview(payload)[:size])
 
     def describe(self, parameters: Parameters, size: int) -> str:
         return ""

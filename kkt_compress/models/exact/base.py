@@ -1,12 +1,14 @@
 """What the exact models share: the container's interface, on top of a few short hooks."""
 
+import contextlib
 from abc import ABC, abstractmethod
 
 from ...errors import CorruptError
 from ...native.runtime.buffers import Buffer, allocate
 from .. import by_name
-from ..base import Coded, Parameters, Progress, Settings, reject_other_options
+from ..base import Coded, Parameters, Partial, Progress, Settings, reject_other_options
 from .channel import DECODE, ENCODE, MEASURE, Bits, Channel, payload_room
+from .cut import CutChannel, PayloadEnded
 
 WIDTHS = {"bits": 1, "bytes": 8}  # of a symbol, in bits
 SYMBOLS = {width: name for name, width in WIDTHS.items()}
@@ -70,6 +72,10 @@ class ExactModel(ABC):
     def table_memory(self, parameters: Parameters, n: int) -> int:
         return 0
 
+    def steps(self, parameters: Parameters, n: int) -> int:
+        """How many estimators the block's bits consult in all."""
+        return n
+
     @abstractmethod
     def code(self, parameters: Parameters, channel: Channel) -> Parameters | None:
         """Pass the whole block through `channel`. Return the parameters, if that has changed them."""
@@ -116,6 +122,17 @@ class ExactModel(ABC):
         channel = Channel(DECODE, Bits(allocate(size), 8 * size), payload, progress)
         self.code(parameters, channel)
         return channel.bits.data
+
+    def decode_work(self, parameters: Parameters, size: int) -> int:
+        return self.steps(parameters, 8 * size)
+
+    def decode_partial(
+        self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
+    ) -> Partial:
+        channel = CutChannel(size, payload, progress)
+        with contextlib.suppress(PayloadEnded, CorruptError):
+            self.code(parameters, channel)
+        return Partial.of_start(channel.bits.data[: channel.decided])
 
     def measure(self, bits: Bits, settings: Settings) -> float:
         """−log2 of the probability that the model gives `bits`."""

@@ -40,6 +40,9 @@ class Willems(ExactModel):
     def states(self, n: int) -> int:
         return n
 
+    def steps(self, parameters: Parameters, n: int) -> int:
+        return n * (n + 1) // 2
+
     def epsilon(self, parameters: Parameters) -> float:
         return 0.0
 
@@ -65,6 +68,9 @@ class WillemsQuadratic(Willems):
 
     def states(self, n: int) -> int:
         return n * (n + 1) // 2
+
+    def steps(self, parameters: Parameters, n: int) -> int:
+        return n * (n + 1) * (n + 2) // 6
 
 
 class ShamirMerhav(Willems):

@@ -82,7 +82,17 @@ def _table_sizes(parameters: Parameters) -> tuple[int, int, int]:
     return 2 << dense_depth, 1 << dense_depth if dense_depth < depth else 0, branches + SPARE_BRANCHES
 
 
-class Ctw(ExactModel):
+class TreeModel(ExactModel):
+    """A model whose first parameter is its depth."""
+
+    def steps(self, parameters: Parameters, n: int) -> int:
+        return n * (parameters[0] + 1)
+
+    def describe(self, parameters: Parameters, size: int) -> str:
+        return f"depth {parameters[0]}"
+
+
+class Ctw(TreeModel):
     """Parameters: the depth, how much of it is dense, and the branches, which tell a decoder its memory."""
 
     name = "ctw"
@@ -129,9 +139,6 @@ class Ctw(ExactModel):
             raise CorruptError("a context tree has more branches than its header says")
         return depth, dense_depth, used
 
-    def describe(self, parameters: Parameters, size: int) -> str:
-        return f"depth {parameters[0]}"
-
     def _layout(self, depth: int, n: int) -> Parameters:
         """The whole tree is dense if the block is long enough to repay clearing it."""
         affordable = max(n.bit_length() - 2, 0)
@@ -140,7 +147,7 @@ class Ctw(ExactModel):
         return depth, min(affordable, DENSE_TOP), min(2 * n, 2 << depth)
 
 
-class Ptw(ExactModel):
+class Ptw(TreeModel):
     """Parameter: the depth d. By default 2^d just covers the block; a smaller tree keeps restarting."""
 
     name = "ptw"
@@ -158,9 +165,6 @@ class Ptw(ExactModel):
         channel.allocate(tree.nodes, parameters[0] + 1)
         channel.allocate(tree.visits, parameters[0] + 1)
         channel.run(kernel("ptw"), tree, step=STEP)
-
-    def describe(self, parameters: Parameters, size: int) -> str:
-        return f"depth {parameters[0]}"
 
 
 CTW, PTW = Ctw(), Ptw()

@@ -1,10 +1,10 @@
 """The mixer: several KT context models at once, with a recipe chosen for each piece of the input."""
 
 from ...native.runtime.buffers import Buffer
-from ..base import Parameters, Progress
+from ..base import Parameters, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
 from . import header, machine, pieces
-from .recipe import Copy, Modelled, Piece, Plan, SampleRecipe
+from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe
 
 NUMBER = 1
 
@@ -20,6 +20,16 @@ class Mix:
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         return pieces.decode(header.read(parameters, size), payload, size, progress)
 
+    def decode_work(self, parameters: Parameters, size: int) -> int:
+        plan = header.read(parameters, size)
+        modelled = (piece for piece in plan.pieces if isinstance(piece, Modelled))
+        return size + sum(piece.length * _steps_per_byte(plan.recipes[piece.recipe]) for piece in modelled)
+
+    def decode_partial(
+        self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
+    ) -> Partial:
+        return pieces.decode_partial(header.read(parameters, size), payload, size, progress)
+
     def describe(self, parameters: Parameters, size: int) -> str:
         plan = header.read(parameters, size)
         return "; ".join(
@@ -28,6 +38,12 @@ class Mix:
 
 
 MODEL = Mix()
+
+
+def _steps_per_byte(recipe: Recipe) -> int:
+    """Two nibbles, and for samples a forecast whose fitting grows with the square of its windows."""
+    forecast = len(recipe.windows) ** 2 if isinstance(recipe, SampleRecipe) else 0
+    return 2 * (len(recipe.mixing.contexts) + len(recipe.mixing.selectors)) + forecast
 
 
 def describe_piece(plan: Plan, piece: Piece) -> str:

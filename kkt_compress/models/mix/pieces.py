@@ -5,17 +5,21 @@ the block with its transforms applied, and with each copy made from those transf
 therefore ends with a second pass, which undoes the transforms and makes the copies again.
 """
 
+import bisect
+import contextlib
 from collections.abc import Callable, Iterator
 
 from ...errors import CorruptError
 from ...native.runtime.buffers import Buffer, allocate
-from ..base import Progress
+from ..base import PARTIAL_STEP, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
+from ..transforms.text import RUN
 from .machine import Machine
 from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Raw
 
 SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
 SLACK = 1 << 10  # room for a payload that outgrows its block
+INSTRUCTION = 16  # bytes; undoing a transform of machine code reads no further ahead than this
 
 # Told the start, the end and the piece of each stretch as it is done, and the payload's length so far.
 Observer = Callable[[int, int, Piece, int], None]
@@ -57,6 +61,67 @@ def decode(plan: Plan, payload: Buffer, size: int, progress: Progress) -> memory
     if any(transforms_of(plan)):
         _transform(plan, data, forward=False)
     return data
+
+
+class _PayloadEnded(Exception):
+    """Stops the machine once the rest of its block would be guesswork."""
+
+
+def decode_partial(plan: Plan, payload: Buffer, size: int, progress: Progress) -> Partial:
+    """The modelled pieces as far as their code goes, every raw byte that is there, and copies of those."""
+    data, payload = allocate(size), memoryview(payload)
+    decided = _decode_until_cut(plan, data, payload, progress)
+    known: list[range] = []
+    raw = 0
+    for start, stop, piece in placed(plan):
+        if isinstance(piece, Raw):
+            present = payload[raw : raw + piece.length]
+            data[start : start + len(present)] = present
+            raw, length = raw + piece.length, len(present)
+        elif isinstance(piece, Copy):
+            source = _known_from(known, start - piece.distance)
+            length = piece.length if source >= piece.distance else min(source, piece.length)
+        elif stop <= decided:
+            length = piece.length
+        else:
+            length = _invertible(transforms_of(plan)[piece.recipe], decided - start)
+        if length > 0:
+            first = known.pop().start if known and known[-1].stop == start else start
+            known.append(range(first, start + length))
+    _transform(plan, data, forward=False)
+    return Partial(data, tuple(known))
+
+
+def _decode_until_cut(plan: Plan, data: memoryview, payload: memoryview, progress: Progress) -> int:
+    """How many bytes were decoded before the coder, which reads ahead, passed the payload's end."""
+    raw, decided = _raw_length(plan), 0
+    if raw > len(payload):
+        return 0
+    machine = Machine(plan, data, payload[raw:], decoding=True)
+
+    def observe(start: int, stop: int, *_: object) -> None:
+        nonlocal decided
+        if raw + machine.written > len(payload):
+            raise _PayloadEnded
+        decided = stop
+        progress(stop - start)
+
+    with contextlib.suppress(_PayloadEnded):
+        _run(plan, machine, data, payload, observe, PARTIAL_STEP, decoding=True)
+    return decided
+
+
+def _known_from(known: list[range], position: int) -> int:
+    """How many bytes from `position` on are known."""
+    index = bisect.bisect(known, position, key=lambda part: part.start)
+    return max(known[index - 1].stop - position, 0) if index else 0
+
+
+def _invertible(transform: int, length: int) -> int:
+    """How many original bytes the first `length` of a transformed piece give."""
+    if transform == Transform.SPLIT:
+        return length // RUN * RUN
+    return length - INSTRUCTION if transform else length
 
 
 def _raw_length(plan: Plan) -> int:
