@@ -64,11 +64,8 @@ def checked_generic_kernels():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KKT_CHECKED", "1")
         patch.setenv("KKT_CPU", "generic")
-        channel.kernel.cache_clear()
-        try:
-            yield
-        finally:
-            channel.kernel.cache_clear()
+        patch.setattr(channel, "KERNELS", {key: each.unloaded() for key, each in channel.KERNELS.items()})
+        yield
 
 
 def test_every_exact_model_has_a_case_and_a_reference_decoder():

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from kkt_compress.native.runtime import cache
+from kkt_compress.native.runtime.image import Image
 from kkt_compress.native.runtime.kernel import MAX_COMPILERS
 
 PRELUDE = f"""
@@ -30,7 +31,7 @@ def use(kernel=Kernel("sample_kernels", "read_word")):
     job.bits.point_at(data)
     assert kernel(job) == 0x64636261
 """
-ENTRY = cache.Entry(b"object code", "symbol", ["errors.py"])
+ENTRY = cache.Entry(Image(b"object code", 3, 32), {"errors.py": cache.source_digest("errors.py")})
 
 
 def start(program="use()", **options):
@@ -53,7 +54,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def entry_file(folder):
     cache.write("key", ENTRY)
-    assert cache.read("key") == ENTRY
+    assert cache.read("key")[:2] == ENTRY[:2]
     (path,) = folder.iterdir()
     return path
 
@@ -61,7 +62,8 @@ def entry_file(folder):
 def test_of_eight_cold_starts_one_compiles(folder):
     assert sum(map(compilations, [start() for _ in range(8)])) == 1
     assert folder.stat().st_mode & 0o777 == 0o700
-    assert compilations(start("use(); assert not {'numba', 'numpy', 'subprocess'} & set(sys.modules)")) == 0
+    warm = "use(); assert not {'numba', 'llvmlite', 'numpy', 'subprocess'} & set(sys.modules)"
+    assert compilations(start(warm)) == 0
 
 
 def test_a_damaged_entry_is_replaced(folder):
@@ -89,9 +91,10 @@ def test_an_entry_under_another_name_is_ignored(entry_file, folder):
 def test_an_edit_to_a_source_file_replaces_the_entry(folder, tmp_path):
     source = tmp_path / "source.py"
     source.write_text("rate = 1")
-    cache.write("key", ENTRY._replace(sources=[str(source)]))
+    cache.write("key", ENTRY._replace(sources={str(source): cache.source_digest(str(source))}))
     assert cache.read("key")
     source.write_text("rate = 2")
+    cache.source_digest.cache_clear()  # as in the next process
     assert cache.read("key") is None
 
 
@@ -110,7 +113,9 @@ def test_an_entry_that_others_can_write_to_is_not_used(entry_file):
 
 
 def test_a_folder_of_another_user_is_not_used(entry_file, monkeypatch):
-    monkeypatch.setattr(os, "geteuid", lambda: entry_file.stat().st_uid + 1)
+    stranger = entry_file.stat().st_uid + 1
+    monkeypatch.setattr(os, "geteuid", lambda: stranger)
+    monkeypatch.setattr(cache, "ROOT", stranger + 1)  # the tests may be run by root
     assert cache.read("key") is None
     assert not cache.prepare()
 
@@ -123,7 +128,7 @@ def test_a_home_that_cannot_be_written_to(tmp_path):
 
 def test_a_read_only_cache_is_still_read(entry_file, folder):
     folder.chmod(0o500)
-    assert cache.read("key") == ENTRY
+    assert cache.read("key")[:2] == ENTRY[:2]
 
 
 def test_a_user_without_a_home(monkeypatch, tmp_path):

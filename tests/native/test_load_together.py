@@ -7,15 +7,15 @@ import time
 import pytest
 from sample_state import Sample
 
-from kkt_compress.native.runtime import kernel
-from kkt_compress.native.runtime.kernel import MAX_COMPILERS, Kernel, load_together
+from kkt_compress.native.runtime import launch
+from kkt_compress.native.runtime.kernel import MAX_COMPILERS, Kernel, Request, load_together
 
 PATIENCE = 20  # seconds before a test that would hang fails
 
 
 @functools.cache
 def compiled():
-    return kernel._compile(("sample_kernels", "read_word", ()))
+    return launch.compile_in_child(Request("sample_kernels", "read_word", ()))
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def compile_with(monkeypatch, tmp_path):
             wait(request[1])
             return entry
 
-        monkeypatch.setattr(kernel, "_compile", stand_in)
+        monkeypatch.setattr(launch, "compile_in_child", stand_in)
 
     return install
 

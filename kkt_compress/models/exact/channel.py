@@ -12,6 +12,14 @@ from ..base import Progress, ignore_progress
 
 ENCODE, DECODE, MEASURE = range(3)
 
+_ENTRIES: list[tuple[Any, ...]] = [
+    *((module, "run") for module in ("contexts", "ctw", "nml", "orders", "ptw", "urn")),
+    *(("dense_bits", "run", mode) for mode in (ENCODE, DECODE, MEASURE)),
+    *(("switching", name) for name in ("by_start", "by_start_and_changes")),
+    ("loop", "side_bit"),
+]
+KERNELS = {entry: Kernel(f"{__package__}.kernels.{entry[0]}", *entry[1:]) for entry in _ENTRIES}
+
 
 class Bits(NamedTuple):
     """The first `length` bits of `data`, the high bit of each byte first. Any further bits are 0."""
@@ -53,9 +61,8 @@ def job_type(model: type[ctypes.Structure]) -> Any:
     return type(f"{model.__name__}Job", (ctypes.Structure,), {"_fields_": fields})
 
 
-@functools.cache
 def kernel(module: str, name: str = "run", *variant: int) -> Kernel:
-    return Kernel(f"{__package__}.kernels.{module}", name, *variant)
+    return KERNELS[module, name, *variant]
 
 
 def payload_room(size: int) -> int:

@@ -1,4 +1,4 @@
-"""The script that `kernel` runs to compile: `child.py REQUEST [SEARCH PATH]...`.
+"""The script that `launch` runs to compile: `child.py REQUEST [SEARCH PATH]...`.
 
 Its standard input is a pipe that nobody writes to. That closes when the parent dies, however it dies, and
 the child then follows.
@@ -7,15 +7,18 @@ the child then follows.
 import ast
 import gc
 import importlib
+import marshal
 import os
 import signal
 import sys
 import threading
 from pathlib import Path
 
+STDIN, STDOUT = 0, 1  # a start-up hook may have replaced sys.stdin and sys.stdout
+
 
 def exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    os.read(STDIN, 1)
     os._exit(1)
 
 
@@ -28,8 +31,10 @@ def main(request: str, *search_path: str) -> None:
     sys.path[:0] = [str(package.parent), *search_path]
     importlib.import_module(package.name)
     del sys.path[0]
-    importlib.import_module(f"{package.name}.native.compiler.emit").main(*ast.literal_eval(request))
-    sys.stdout.flush()
+    mark = importlib.import_module(f"{package.name}.native.runtime.launch").RESULT_MARK
+    entry = importlib.import_module(f"{package.name}.native.compiler.emit").build(*ast.literal_eval(request))
+    with open(STDOUT, "wb") as output:
+        output.write(mark + marshal.dumps((tuple(entry.image), entry.sources)))
     os._exit(0)  # the parent is waiting, and numba is slow to take apart
 
 

@@ -25,12 +25,12 @@ from numba.extending import intrinsic, models, register_model
 
 from ..runtime import target
 from ..runtime.buffers import Span, Vector
-from ..runtime.kernel import FAULT_SYMBOL
 
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 ADDRESS = I8.as_pointer()
 VIEW = ir.LiteralStructType([ADDRESS, I64])
 CHECKED = target.current().checked
+FAULT_SYMBOL = "kkt_out_of_bounds"
 
 
 class _Declared(types.Type):

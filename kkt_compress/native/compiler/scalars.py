@@ -1,4 +1,7 @@
-"""Operations on int64 that Python has no operator for. The unsigned ones read all 64 bits as magnitude."""
+"""Operations on int64 and float64 that Python has no operator for.
+
+The unsigned ones read all 64 bits as magnitude.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -34,6 +37,10 @@ def _high_product(builder: Any, x: Any, y: Any) -> Any:
     return builder.trunc(builder.lshr(product, I128(64)), I64)
 
 
+def _square_root(builder: Any, x: Any) -> Any:
+    return builder.call(builder.module.declare_intrinsic("llvm.sqrt", [x.type]), [x])
+
+
 below = _binary(lambda builder, x, y: builder.icmp_unsigned("<", x, y), types.boolean)
 shift_right = _binary(lambda builder, x, y: builder.lshr(x, y))  # by 0 to 63, filling with zeros
 divide = _binary(lambda builder, x, y: builder.udiv(x, y))  # unsigned; y must not be 0
@@ -44,6 +51,7 @@ count_ones = _unary(lambda builder, x: builder.ctpop(x))
 swap_bytes = _unary(lambda builder, x: builder.bswap(x))
 float_to_bits = _unary(lambda builder, x: builder.bitcast(x, I64), operand=types.float64)
 bits_to_float = _unary(lambda builder, x: builder.bitcast(x, ir.DoubleType()), result=types.float64)
+square_root = _unary(_square_root, types.float64, types.float64)  # math.sqrt is a library call in some numbas
 
 
 @intrinsic

@@ -1,1 +1,1 @@
-"""What every process needs to run kernels: buffers, the cache and loading. Nothing here imports numba."""
+"""What every process needs to run kernels: buffers, the catalogue, the cache and loading. Never numba."""

@@ -1,13 +1,15 @@
-"""Object code on disk, so that a warm start needs no numba.
+"""Images on disk, so that a warm start needs neither numba nor LLVM.
 
-An entry is named after what compiled it and where the package lives, and lists the source files that went
-into it, so that an edit to any of them replaces it. Entries are executable code: a folder or a file that
-someone else could have written is ignored. A missing, unwritable or damaged cache costs time only.
+An entry is named after its key and kkt's release, and lists the source files that went into it, so that an
+edit to any of them replaces it. Entries are executable code: a folder or a file that anyone but this user or
+root could have written is ignored. A missing, unwritable or damaged cache costs time only.
+
+An entry's file is the code, first so that it can be mapped, then the other fields, the code's length and a
+checksum.
 """
 
 import contextlib
 import functools
-import importlib.util
 import marshal
 import os
 import stat
@@ -15,14 +17,16 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import llvmlite
-import platformdirs
+import xxhash
+
+from ... import __version__
+from .image import Image
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+SYSTEM_FOLDER = "/var/cache/kkt"  # read, and never written, unless KKT_CACHE_DIR names a folder
 
-# The 64-bit hash that Python checks its own bytecode with. hashlib would load OpenSSL on every start.
-_digest = importlib.util.source_hash
-DIGEST_SIZE = 8
+WORD = 8  # the bytes in a length or a checksum
+ROOT = 0
 
 PATIENCE = 60.0  # seconds to wait for another process's compilation, which may have been suspended
 POLL_INTERVAL = 0.05
@@ -31,38 +35,54 @@ _UNAVAILABLE = (OSError, RuntimeError)  # the second is from platformdirs, for a
 
 
 class Entry(NamedTuple):
-    code: bytes
-    symbol: str
-    sources: list[str]  # relative to the package
+    image: Image
+    sources: dict[str, int]  # `source_digest`, by path within the package
+    path: str | None = None  # where it was read from
 
 
 def folder() -> str:
-    return os.environ.get("KKT_CACHE_DIR") or platformdirs.user_cache_dir("kkt")
+    """Where new entries go."""
+    if chosen := os.environ.get("KKT_CACHE_DIR"):
+        return chosen
+    import platformdirs
+
+    return platformdirs.user_cache_dir("kkt")
 
 
-def prepare() -> bool:
+def prepare(mode: int = 0o700) -> bool:
     """Create the folder if need be, and tell whether entries can be kept in it."""
     try:
-        os.makedirs(folder(), mode=0o700, exist_ok=True)
-        return _is_private(os.stat(folder())) and os.access(folder(), os.W_OK)
+        os.makedirs(folder(), mode=mode, exist_ok=True)
+        return _is_trusted(os.stat(folder())) and os.access(folder(), os.W_OK)
     except _UNAVAILABLE:
         return False
 
 
 def read(key: str) -> Entry | None:
-    try:
-        if not _is_private(os.stat(folder())):
-            return None
-        with open(_path(key), "rb") as file:
-            if not _is_private(os.fstat(file.fileno())):
-                return None
-            checksum, sources_digest, body = file.read(DIGEST_SIZE), file.read(DIGEST_SIZE), file.read()
-        if checksum != _checksum(key, body):
-            return None
-        entry = Entry(*marshal.loads(body))
-        return entry if sources_digest == _sources_digest(entry) else None
-    except _UNAVAILABLE:
+    with contextlib.suppress(*_UNAVAILABLE):
+        if entry := _read_from(folder(), key):
+            return entry
+    if not os.environ.get("KKT_CACHE_DIR"):
+        with contextlib.suppress(OSError):
+            return _read_from(SYSTEM_FOLDER, key)
+    return None
+
+
+def _read_from(place: str, key: str) -> Entry | None:
+    if not _is_trusted(os.stat(place)):
         return None
+    with open(path := _path(place, key), "rb", buffering=0) as file:
+        if not _is_trusted(os.fstat(file.fileno())):
+            return None
+        contents = file.read()
+    body, checksum = contents[:-WORD], contents[-WORD:]
+    if checksum != _checksum(key, body):
+        return None
+    code_size = int.from_bytes(body[-WORD:])
+    fields, sources = marshal.loads(body[code_size:-WORD])
+    if any(source_digest(source) != digest for source, digest in sources.items()):
+        return None
+    return Entry(Image(body[:code_size], *fields), sources, path)
 
 
 def write(key: str, entry: Entry) -> None:
@@ -70,13 +90,15 @@ def write(key: str, entry: Entry) -> None:
 
     if not prepare():
         return
-    body = marshal.dumps(tuple(entry))
+    code, *fields = entry.image
+    body = code + marshal.dumps((fields, entry.sources)) + len(code).to_bytes(WORD)
     with contextlib.suppress(OSError):
         descriptor, temporary = tempfile.mkstemp(dir=folder())
         try:
             with open(descriptor, "wb") as file:
-                file.write(_checksum(key, body) + _sources_digest(entry) + body)
-            os.replace(temporary, _path(key))
+                os.fchmod(descriptor, 0o644)  # the folder's mode decides who may read
+                file.write(body + _checksum(key, body))
+            os.replace(temporary, _path(folder(), key))
         except BaseException:
             os.unlink(temporary)
             raise
@@ -90,7 +112,7 @@ def turn_to_compile(key: str) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
             if prepare():
-                lock = os.open(f"{_path(key)}.lock", os.O_WRONLY | os.O_CREAT, 0o600)
+                lock = os.open(f"{_path(folder(), key)}.lock", os.O_WRONLY | os.O_CREAT, 0o600)
                 stack.callback(os.close, lock)
                 for _ in range(round(PATIENCE / POLL_INTERVAL)):
                     try:
@@ -101,32 +123,21 @@ def turn_to_compile(key: str) -> Iterator[None]:
         yield
 
 
-def _path(key: str) -> str:
-    return os.path.join(folder(), f"{_digest(key.encode() + _toolchain()).hex()}.kernel")
-
-
 @functools.cache
-def _toolchain() -> bytes:
-    # Importing numba, or its metadata, to ask its version would take longer than the whole start-up.
-    numba = importlib.util.find_spec("numba")
-    assert numba and numba.origin
-    numba_version = _contents(os.path.dirname(numba.origin), "_version.py")
-    return os.fsencode(f"{PACKAGE} {llvmlite.__version__}") + numba_version
+def source_digest(source: str) -> int:
+    """Kernels share most of their sources, so a process reads each only once."""
+    with open(os.path.join(PACKAGE, source), "rb", buffering=0) as file:
+        return xxhash.xxh3_64_intdigest(file.read())
+
+
+def _path(place: str, key: str) -> str:
+    return os.path.join(place, f"{xxhash.xxh3_64_hexdigest(f'{__version__} {key}'.encode())}.kernel")
 
 
 def _checksum(key: str, body: bytes) -> bytes:
     """Covers the key too, so that an entry under another one's name is not run."""
-    return _digest(key.encode() + body)
+    return xxhash.xxh3_64_digest(key.encode() + body)
 
 
-def _sources_digest(entry: Entry) -> bytes:
-    return _digest(b"".join(_contents(PACKAGE, source) for source in entry.sources))
-
-
-def _contents(*path: str) -> bytes:
-    with open(os.path.join(*path), "rb", buffering=0) as file:
-        return file.read()
-
-
-def _is_private(status: os.stat_result) -> bool:
-    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+def _is_trusted(status: os.stat_result) -> bool:
+    return status.st_uid in (os.geteuid(), ROOT) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)

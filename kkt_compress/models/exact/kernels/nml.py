@@ -3,6 +3,7 @@
 import math
 
 from ....native.compiler.jit import Record, entry, inline
+from ....native.compiler.scalars import square_root
 from ..two_part import TABULATED, Splits
 
 SCALE = 2.0**-480  # G lies from 2^-17 to 2^910, and a product of two must stay a normal double
@@ -17,7 +18,7 @@ def _weight(splits: Record, j: int) -> float:
         x = 1 / j
         stirling = 1 + x * (1 / 12 + x * (1 / 288 - x * (139 / 51840)))
         ramanujan = 2 / 3 - x * (4 / 135 - x * (8 / 2835 + x * (16 / 8505)))
-        previous = 1 / (math.sqrt(math.tau * j) * stirling)
+        previous = 1 / (square_root(math.tau * j) * stirling)
         current = 0.5 + ramanujan * previous
     if splits.symbols == 1:
         return previous * SCALE
