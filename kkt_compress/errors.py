@@ -45,11 +45,17 @@ class MemoryLimitError(KktError):
 
 
 class OutputLimitError(KktError):
-    """The archive holds more bytes than the caller allowed."""
+    """The archive holds more bytes than the caller allowed, or would take longer to decode than those do.
 
-    def __init__(self, limit: int) -> None:
-        super().__init__(limit)
+    In the second case, `work` is the limit that its blocks so far need.
+    """
+
+    def __init__(self, limit: int, work: int | None = None) -> None:
+        super().__init__(limit, work)
         self.limit = limit
+        self.work = work
 
     def __str__(self) -> str:
-        return f"holds more than the limit of {self.limit} bytes"
+        if self.work is None:
+            return f"holds more than the limit of {self.limit} bytes"
+        return f"is too slow to decode: its work counts as {self.work} bytes, with a limit of {self.limit}"

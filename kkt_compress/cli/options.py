@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple
 import click
 
 from .. import encoder
+from ..models.options import MODEL_OPTIONS, Option
 from .sizes import parse_range, parse_size
 
 SUFFIX = ".kkt"
 HELP_WIDTH = 80
-ENCODER_OPTIONS = ("level", "block_size", "model", "order", "schedule", "depth", "alpha", "symbols")
+ENCODER_OPTIONS = ("level", "block_size", "model", *MODEL_OPTIONS)
 
 Mode = Literal["compress", "decompress", "test", "list", "recover"]
 
@@ -27,6 +28,7 @@ class Options(NamedTuple):
     encoding: dict[str, Any]  # the arguments of `make_encoding`
     threads: int
     memory: int | None
+    output_limit: int | None
     range: tuple[int, int | None] | None
     quick: bool
     json: bool
@@ -54,6 +56,13 @@ def _choice(names: str, value: str | int, help: str | None = None) -> click.Opti
 
 def _parsed(names: str, metavar: str, parse: Callable[[str], Any], help: str | None = None) -> click.Option:
     return _option(names, help, metavar=metavar, type=parse)
+
+
+def _model_option(name: str, option: Option) -> click.Option:
+    implication = f"; implies --model {option.implies}" if option.implies else ""
+    words = option.metavar.split("|")
+    kind = click.Choice(words) if len(words) > 1 else option.parse
+    return _option(f"--{name}", f"{option.help}{implication}.", metavar=option.metavar, type=kind)
 
 
 _PATH = click.Path(readable=False)  # only for shell completion: errors are reported file by file
@@ -93,22 +102,14 @@ GROUPS = {
         ),
         _parsed("-M --memory", "SIZE", parse_size, "Limit memory, e.g. 512M, by using fewer threads."),
         _parsed("--memlimit", "SIZE", parse_size),
+        _parsed("--output-limit", "SIZE", parse_size, "Refuse an archive that is larger, or slower."),
         _parsed("--block-size", "SIZE", parse_size, "Code blocks of SIZE independently (1K to 1G)."),
         _flag("-e --extreme", expose_value=False),  # for xz -9e
         _flag("-n --no-name", expose_value=False),  # for gzip -9n
     ],
     "Models": [
         _option("--model", f"{', '.join(encoder.NAMES)}.", metavar="NAME", type=click.Choice(encoder.NAMES)),
-        _option("--order", "Context length; implies --model kkt.", metavar="K", type=int),
-        _option(
-            "--schedule",
-            "Order by block length: best, sqrt-log, log-log, log-over-loglog, half-log or power:C,A; "
-            "implies --model kkt.",
-            metavar="NAME",
-        ),
-        _option("--depth", "Depth of the tree of ctw or ptw.", metavar="D", type=int),
-        _option("--alpha", "Prior of dirichlet; epsilon of shamir-merhav.", metavar="A", type=float),
-        _option("--symbols", "What is counted.", metavar="bits|bytes", type=click.Choice(["bits", "bytes"])),
+        *(_model_option(name, option) for name, option in MODEL_OPTIONS.items()),
     ],
     "Messages": [
         _option("-q --quiet", "Hide warnings; twice, errors too.", count=True),
@@ -200,6 +201,7 @@ def interpret(given: dict[str, Any]) -> Options:
         encoding={name: given[name] for name in ENCODER_OPTIONS},
         threads=given["threads"],
         memory=given["memory"] or given["memlimit"] or None,  # as in xz, 0 is no limit
+        output_limit=given["output_limit"],
         range=given["range"],
         quick=given["quick"],
         json=given["json"],

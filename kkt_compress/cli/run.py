@@ -108,7 +108,9 @@ class Run:
             job.done(None)
         else:
             start, stop = options.range or (0, None)
-            jobs.queue_decompression(file, self._pool, job, start=start, stop=stop)
+            jobs.queue_decompression(
+                file, self._pool, job, start=start, stop=stop, output_limit=options.output_limit
+            )
 
     def _is_plain(self, route: Route, source: Source) -> bool:
         """Whether -dcf copies this input. An empty one is a cut archive only if it is named like one."""

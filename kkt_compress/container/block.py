@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from .. import encoder, models
 from ..errors import CorruptError
-from ..models.base import Progress, Settings
+from ..models.base import STEPS_PER_BYTE, Progress, Settings
 from ..native.runtime.buffers import Buffer
 from .checks import checksum
 from .header import Header, encode_header
 from .splitter import LINE_FEED, Chunk
+
+MEMORY_PER_STEP = 1 << 10  # bytes of tables whose setting up counts as one step of work
 
 
 class Block(NamedTuple):
@@ -52,6 +54,12 @@ class Block(NamedTuple):
             return self.header.payload_size + model.decode_memory(self.header.parameters, self.size)
         except CorruptError as error:
             raise CorruptError(error.reason, self.position) from None
+
+    def work(self) -> int:
+        """What decoding counts as against an output limit, in bytes: the size, or more if it is slow."""
+        steps = self.memory() // MEMORY_PER_STEP
+        steps += models.by_number(self.header.model).load().decode_work(self.header.parameters, self.size)
+        return max(self.size, steps // STEPS_PER_BYTE)
 
     def describe(self) -> str:
         """The model's parameters in a few words."""

@@ -21,7 +21,7 @@ class _File(KktFile):
     So `close` looks for that exception, lest a failed writer leave an archive that seems complete.
     """
 
-    def __init__(self, file: IO[bytes], mode: str) -> None:
+    def __init__(self, file: IO[bytes], mode: str = "rb") -> None:
         self._unrelated = sys.exception()  # the whole block may be inside an `except`
         super().__init__(file, mode)
 

@@ -1,9 +1,10 @@
 """The interface between the container and the models."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Unpack, cast
 
 from ..native.runtime.buffers import Buffer
+from .options import MODEL_OPTIONS, ModelOptions
 
 MIN_BLOCK_SIZE = 1 << 10
 MAX_BLOCK_SIZE = 1 << 30
@@ -25,16 +26,21 @@ def ignore_progress(nbytes: int) -> None:
     """The Progress of a caller that does not care."""
 
 
-class Settings(NamedTuple):
-    """The encoder's options. With the input, they alone decide the archive's bytes."""
+class Settings:
+    """The encoder's options. With the input, they alone decide the archive's bytes.
 
-    model: str = "auto"
-    level: int = 6
-    order: int | None = None
-    schedule: str | Callable[[int], int] | None = None
-    depth: int | None = None
-    alpha: float | None = None
-    symbols: str | None = None
+    `options` holds only those that are set. Without `model`, it is the one that they imply, or "auto".
+    """
+
+    def __init__(self, model: str | None = None, level: int = 6, **options: Unpack[ModelOptions]) -> None:
+        if unknown := sorted(options.keys() - MODEL_OPTIONS.keys()):
+            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+        self.level = level
+        self.options = cast(
+            ModelOptions, {name: value for name, value in options.items() if value is not None}
+        )
+        implied = filter(None, (MODEL_OPTIONS[name].implies for name in self.options))
+        self.model = next(implied, "auto") if model is None else model
 
 
 class Coded(NamedTuple):
@@ -108,6 +114,6 @@ class Model(Protocol):
 
 def reject_other_options(settings: Settings, *taken: str) -> None:
     """Raise ValueError if a model option other than `taken` is set."""
-    for name in ("order", "schedule", "depth", "alpha", "symbols"):
-        if name not in taken and getattr(settings, name) is not None:
+    for name in settings.options:
+        if name not in taken:
             raise ValueError(f"model {settings.model} takes no {name}")

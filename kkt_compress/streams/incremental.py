@@ -10,8 +10,9 @@ from ..container.header import LEAD_BYTES
 from ..container.reader import Chain
 from ..models.base import ignore_progress
 from ..native.runtime.buffers import Buffer, as_bytes
+from .allowance import Allowance
 from .budget import Budget
-from .jobs import Encoder, check_output
+from .jobs import Encoder
 from .options import EncoderOptions, make_encoding
 from .pool import Job, Pool, raise_error
 
@@ -76,12 +77,12 @@ class KktDecompressor:
         self.needs_input = True  # False if `decompress(b"")` may return more
         self.unused_data = b""  # what followed the stream, once `eof` is set
         self._budget = Budget(memory_limit)
-        self._output_limit = output_limit
+        self._allowance = Allowance(output_limit)
         self._chain = Chain()
         self._input = bytearray()
         self._position = 0  # of the next block's header, in the archive
         self._block: Block | None = None  # whose payload is awaited
-        self._memory = 0  # that it needs, once that has been worked out
+        self._memory: int | None = None  # that it needs, once that has been worked out
         self._output = memoryview(b"")
         self._lock = threading.Lock()
 
@@ -115,10 +116,11 @@ class KktDecompressor:
             if len(self._input) < nbytes:
                 return False
             self._block = self._chain.add(bytes(self._input[:nbytes]), self._position)
-            self._memory = 0
+            self._memory = None
         block = self._block
-        check_output(block, self._output_limit)
-        self._memory = self._memory or block.memory()
+        if self._memory is None:
+            self._allowance.charge(block)
+            self._memory = block.memory()
         self._budget.require(self._memory)
         if len(self._input) < block.compressed_size:
             return False

@@ -15,9 +15,9 @@ from typing import IO
 from ..container.block import Block, decode_block, encode_block
 from ..container.reader import READ_STEP, Reader
 from ..container.splitter import Chunk, Splitter
-from ..errors import OutputLimitError
 from ..models.base import Progress, ignore_progress
 from ..native.runtime.buffers import Buffer
+from .allowance import Allowance
 from .options import Encoding
 from .pool import Job, Pool, Task
 
@@ -92,11 +92,6 @@ def decode_task(reader: Reader, block: Block, pool: Pool, part: slice = slice(No
     return Task(decode_part, reader.payload(), (block, part), block.size, memory)
 
 
-def check_output(block: Block, output_limit: int | None) -> None:
-    if output_limit is not None and block.stop > output_limit:
-        raise OutputLimitError(output_limit)
-
-
 def queue_decompression(
     source: IO[bytes],
     pool: Pool,
@@ -115,9 +110,9 @@ def queue_decompression(
         raise ValueError("a range cannot start below 0 or end before its start")
 
     def tasks() -> None:
-        reader = Reader(source)
+        reader, allowance = Reader(source), Allowance(output_limit)
         for block in reader:
-            check_output(block, output_limit)
+            allowance.charge(block)
             if start <= block.start and (stop is None or block.stop <= stop):
                 pool.put(decode_task(reader, block, pool), job)
             elif start < block.stop and start != stop:

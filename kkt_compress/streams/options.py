@@ -1,25 +1,20 @@
 """The encoder's options, checked once. With the input, they alone decide the archive's bytes."""
 
 import operator
-from collections.abc import Callable
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, Unpack
 
 from .. import encoder
 from ..models.base import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Settings
+from ..models.options import ModelOptions
 
 LEVELS = range(1, 10)
 DEFAULT_LEVEL = Settings().level
 
 
-class EncoderOptions(TypedDict, total=False):
+class EncoderOptions(ModelOptions, total=False):
     """The arguments of `make_encoding` other than the level, for the functions that pass them on."""
 
     model: str | None
-    order: int | None
-    schedule: str | Callable[[int], int] | None
-    depth: int | None
-    alpha: float | None
-    symbols: str | None
     block_size: int | None
     lines: bool
 
@@ -38,23 +33,17 @@ def make_encoding(
     *,
     level: int | None = None,
     model: str | None = None,
-    order: int | None = None,
-    schedule: str | Callable[[int], int] | None = None,
-    depth: int | None = None,
-    alpha: float | None = None,
-    symbols: str | None = None,
     block_size: int | None = None,
     lines: bool = False,
+    **options: Unpack[ModelOptions],
 ) -> Encoding:
     """Fill in the default for each option that is None, and raise ValueError for a bad one."""
-    if model is None:
-        model = Settings().model if order is None and schedule is None else "kkt"
     level = DEFAULT_LEVEL if level is None else operator.index(level)
     if level not in LEVELS:
         raise ValueError(f"the level must be from {LEVELS[0]} to {LEVELS[-1]}, not {level}")
     if block_size is not None and not MIN_BLOCK_SIZE <= operator.index(block_size) <= MAX_BLOCK_SIZE:
         raise ValueError(f"the block size must be from 1 KiB to 1 GiB, not {block_size} bytes")
-    settings = Settings(model, level, order, schedule, depth, alpha, symbols)
-    chosen = encoder.by_name(model)
+    settings = Settings(model, level, **options)
+    chosen = encoder.by_name(settings.model)
     chosen.check(settings)
     return Encoding(settings, chosen.block_size(settings, block_size), bool(lines))

@@ -11,7 +11,8 @@ from ..container.block import Block
 from ..container.header import MAGIC
 from ..container.reader import Reader, is_seekable
 from ..native.runtime.buffers import Buffer, as_bytes
-from .jobs import Encoder, check_output, decode_task, write_all
+from .allowance import Allowance
+from .jobs import Encoder, decode_task, write_all
 from .options import Encoding
 from .pool import Job, Pool, raise_error
 
@@ -22,7 +23,7 @@ class RawReader(io.RawIOBase):
     def __init__(self, file: IO[bytes], pool: Pool, output_limit: int | None) -> None:
         self._file = file
         self._pool = pool
-        self._output_limit = output_limit
+        self._allowance = Allowance(output_limit)
         self._origin = file.tell() if is_seekable(file) else 0
         self._index: list[Block] = []  # the first blocks, as far as any seek has needed
         self._position = 0
@@ -133,7 +134,7 @@ class RawReader(io.RawIOBase):
         """An error here waits its turn, behind the blocks that are already queued."""
         try:
             block = next(reader)
-            check_output(block, self._output_limit)
+            self._allowance.charge(block)
             self._pool.put(decode_task(reader, block, self._pool), self._job)
             self._queued_stop = block.stop
         except StopIteration:

@@ -24,6 +24,7 @@ def inject(tmp_path_factory):
         (folder / "sitecustomize.py").write_text(
             f"import os, sys\nif not sys.argv[0].endswith('child.py'):\n{guarded}"
         )
-        return os.environ | {"PYTHONPATH": str(folder)}
+        path = filter(None, (str(folder), os.environ.get("PYTHONPATH")))
+        return os.environ | {"PYTHONPATH": os.pathsep.join(path)}
 
     return environment

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tarfile
 
 import fsspec
 import numcodecs
@@ -78,3 +79,12 @@ def test_zarr_reads_both_formats_without_importing_kkt_first(tmp_path):
     program = "import zarr; print(*(zarr.open_array(path)[:].sum() for path in '23'))"
     sums = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
     assert list(map(int, sums.split())) == [values.sum()] * 2
+
+
+def test_fsspecs_tar_file_system(tmp_path):
+    register()
+    (tmp_path / "notes").write_bytes(b"inside")
+    with kkt.open(tmp_path / "a.tar.kkt", "wb") as file, tarfile.open(fileobj=file, mode="w") as tar:
+        tar.add(tmp_path / "notes", "notes")
+    system = fsspec.filesystem("tar", fo=str(tmp_path / "a.tar.kkt"), compression="kkt")
+    assert system.cat("notes") == b"inside"

@@ -228,6 +228,17 @@ def test_a_long_stream_holds_few_blocks(threads, blocks):
         ("0::/a/b\n", {"a/b/memory.max": "max", "a/memory.max": "123456", "a/b/cpu.max": "50000 100000"}),
         ("0::/\n", {"memory.max": "123456", "cpu.max": "100000 100000"}),
         ("4:memory:/x\n0::/\n", {"memory/memory.limit_in_bytes": "123456", "cpu.max": "1 2"}),
+        ("0::/\n", {"memory.max": "max", "memory.high": "123456", "cpu.max": "1 2"}),
+        (
+            "3:cpu,cpuacct:/x\n0::/\n",
+            {
+                "memory.max": "123456",
+                "cpu/cpu.cfs_quota_us": "-1",
+                "cpu/cpu.cfs_period_us": "100000",
+                "cpu/x/cpu.cfs_quota_us": "50000",
+                "cpu/x/cpu.cfs_period_us": "100000",
+            },
+        ),
     ],
 )
 def test_cgroup_limits_are_found(tmp_path, monkeypatch, membership, files):

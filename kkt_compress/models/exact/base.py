@@ -17,9 +17,10 @@ MAX_ALPHA_DENOMINATOR = 1_000_000  # times a count, this is still exact as a dou
 
 
 def symbol_width(settings: Settings) -> int:
-    if settings.symbols is not None and settings.symbols not in WIDTHS:
-        raise ValueError(f"symbols must be bits or bytes, not {settings.symbols!r}")
-    return WIDTHS[settings.symbols or "bits"]
+    symbols = settings.options.get("symbols", "bits")
+    if symbols not in WIDTHS:
+        raise ValueError(f"symbols must be bits or bytes, not {symbols!r}")
+    return WIDTHS[symbols]
 
 
 def check_integer(name: str, value: int | None, most: int) -> None:
@@ -31,8 +32,8 @@ def alpha_ratio(settings: Settings, default: float, most: int) -> tuple[int, int
     """α as the nearest fraction that the format holds."""
     from fractions import Fraction
 
-    alpha = default if settings.alpha is None else settings.alpha
-    if not 1 / MIN_ALPHA_INVERSE <= alpha <= most:
+    alpha = settings.options.get("alpha", default)
+    if alpha is None or not 1 / MIN_ALPHA_INVERSE <= alpha <= most:
         raise ValueError(f"alpha must be from {1 / MIN_ALPHA_INVERSE} to {most}, not {alpha!r}")
     return Fraction(alpha).limit_denominator(MAX_ALPHA_DENOMINATOR).as_integer_ratio()
 

@@ -105,15 +105,14 @@ class Kkt(ContextModel):
 
     def plan(self, settings: Settings, n: int) -> Parameters:
         width = symbol_width(settings)
-        check_integer(f"the order over {SYMBOLS[width]}", settings.order, MAX_ORDERS[width])
-        if settings.order is None:
+        order, schedule = settings.options.get("order"), settings.options.get("schedule")
+        check_integer(f"the order over {SYMBOLS[width]}", order, MAX_ORDERS[width])
+        if order is None:
             most = min(MAX_ORDERS[width], MAX_BEST_ORDER if self._wants_best(settings) else MAX_ORDER)
-            return width, scheduled_order(
-                BEST if settings.schedule is None else settings.schedule, n // width, most
-            )
-        if settings.schedule is not None:
+            return width, scheduled_order(BEST if schedule is None else schedule, n // width, most)
+        if schedule is not None:
             raise ValueError("give an order or a schedule, not both")
-        return width, settings.order
+        return width, order
 
     def choose(self, settings: Settings, bits: Bits, progress: Progress) -> Parameters:
         width, order = self.plan(settings, bits.length)
@@ -134,7 +133,7 @@ class Kkt(ContextModel):
         return f"order {parameters[1]}, {SYMBOLS[parameters[0]]}"
 
     def _wants_best(self, settings: Settings) -> bool:
-        return settings.order is None and settings.schedule in (None, BEST)
+        return "order" not in settings.options and settings.options.get("schedule", BEST) == BEST
 
 
 class FixedAlpha(SymbolModel, ContextModel):

@@ -85,6 +85,11 @@ def _table_sizes(parameters: Parameters) -> tuple[int, int, int]:
 class TreeModel(ExactModel):
     """A model whose first parameter is its depth."""
 
+    def chosen_depth(self, settings: Settings) -> int | None:
+        depth = settings.options.get("depth")
+        check_integer("depth", depth, MAX_DEPTH)
+        return depth
+
     def steps(self, parameters: Parameters, n: int) -> int:
         return n * (parameters[0] + 1)
 
@@ -99,17 +104,17 @@ class Ctw(TreeModel):
     options = ("depth", "schedule")
 
     def plan(self, settings: Settings, n: int) -> Parameters:
-        check_integer("depth", settings.depth, MAX_DEPTH)
-        if settings.schedule is None:
-            return self._layout(DEFAULT_DEPTH if settings.depth is None else settings.depth, n)
-        if settings.depth is not None:
+        depth, schedule = self.chosen_depth(settings), settings.options.get("schedule")
+        if schedule is None:
+            return self._layout(DEFAULT_DEPTH if depth is None else depth, n)
+        if depth is not None:
             raise ValueError("give a depth or a schedule, not both")
-        most = MAX_BEST_ORDER if settings.schedule == BEST else MAX_DEPTH
-        return self._layout(scheduled_order(settings.schedule, n, most), n)
+        most = MAX_BEST_ORDER if schedule == BEST else MAX_DEPTH
+        return self._layout(scheduled_order(schedule, n, most), n)
 
     def choose(self, settings: Settings, bits: Bits, progress: Progress) -> Parameters:
         planned = self.plan(settings, bits.length)
-        if settings.schedule != BEST:
+        if settings.options.get("schedule") != BEST:
             return planned
         return self._layout(shortest(code_lengths(bits, planned[0], progress)), bits.length)
 
@@ -154,8 +159,8 @@ class Ptw(TreeModel):
     options = ("depth",)
 
     def plan(self, settings: Settings, n: int) -> Parameters:
-        check_integer("depth", settings.depth, MAX_DEPTH)
-        return (max(n - 1, 0).bit_length() if settings.depth is None else settings.depth,)
+        depth = self.chosen_depth(settings)
+        return (max(n - 1, 0).bit_length() if depth is None else depth,)
 
     def accepts(self, parameters: Parameters) -> bool:
         return len(parameters) == 1 and parameters[0] <= MAX_DEPTH
