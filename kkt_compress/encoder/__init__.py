@@ -11,7 +11,8 @@ from ..models.base import Encoder
 
 # The names whose encoder has choices to make, each a module here. Other models are their own encoders.
 POLICIES = ("auto", "mix")
-NAMES = tuple(dict.fromkeys(("auto", *(registration.name for registration in models.REGISTRY))))
+UNNAMED = ("wrapper",)  # models that only `auto` writes
+NAMES = ("auto", *(model.name for model in models.REGISTRY if model.name not in UNNAMED))
 
 
 def by_name(name: str) -> Encoder:

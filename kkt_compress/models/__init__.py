@@ -35,6 +35,7 @@ REGISTRY = (
     Registration(11, "willems", "exact.switching", "WILLEMS"),
     Registration(12, "willems-quadratic", "exact.switching", "WILLEMS_QUADRATIC"),
     Registration(13, "shamir-merhav", "exact.switching", "SHAMIR_MERHAV"),
+    Registration(14, "wrapper", "wrapper"),
 )
 
 

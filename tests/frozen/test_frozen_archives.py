@@ -24,6 +24,7 @@ HERE = Path(__file__).parent
 MANIFEST = json.loads((HERE / "manifest.json").read_text())
 SMALL = [name for name in MANIFEST if not name.startswith("long-")]
 PLAIN = {1: mix.decode} | {number: partial(exact.decode, number) for number in exact.MODELS}
+NOT_FROZEN = {14}  # the models that no release has written
 
 
 def archive(name):
@@ -104,7 +105,7 @@ def test_the_container_is_covered(blocks):
 
 
 def test_every_model_is_covered(blocks):
-    assert {block.model for block in blocks} == {entry.number for entry in REGISTRY}
+    assert {block.model for block in blocks} == {entry.number for entry in REGISTRY} - NOT_FROZEN
     parameters = {n: {block.parameters for block in blocks if block.model == n} for n in exact.MODELS}
     for takes_symbols in (2, 3, 4, 5, 6, 8):
         assert {w for w, *_ in parameters[takes_symbols]} == {1, 8}

@@ -1,0 +1,94 @@
+"""A wrapped block's parameters: its sections, and the limits that a decoder holds them to."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...errors import CorruptError
+from .. import by_number
+from ..base import MAX_BLOCK_SIZE, MAX_PARAMETERS, Model, Parameters
+from ..transforms.resizing import Kind, kind_of
+
+NUMBER = 14
+MAX_DEPTH = 4  # wrappers, one inside another
+MAX_EXPANSION = 256  # no stream is longer than this many times its block
+MAX_NUMBER = (1 << 64) - 1
+
+
+class Stream(NamedTuple):
+    """Bytes that another model has coded, as it would a block."""
+
+    length: int
+    payload_size: int = 0
+    number: int = 0  # of the model
+    parameters: Parameters = ()
+
+    @property
+    def model(self) -> Model:
+        return by_number(self.number).load()
+
+
+class Section(NamedTuple):
+    """A stretch of the block that decodes alone. Only one is in memory at a time."""
+
+    size: int
+    extents: dict[Kind, int]  # for each transform that is used, its longest input or output
+    between: int  # the longest output that one transform hands to another
+    steps: int  # the most that undoing the transforms spends
+    side: Stream
+    main: Stream
+
+
+def write(section: Section) -> Parameters:
+    numbers = [section.size, len(section.extents), *itertools.chain(*section.extents.items())]
+    numbers += section.between, section.steps
+    for length, payload_size, number, parameters in (section.side, section.main):
+        numbers += (length, payload_size, number, len(parameters), *parameters) if length else (0,)
+    return tuple(numbers)
+
+
+def read(parameters: Parameters, size: int) -> list[Section]:
+    numbers, sections = iter(parameters), []
+    while size:
+        section_size = _take(numbers, 1, size)
+        count = _take(numbers, 0, MAX_PARAMETERS)
+        extents = {kind_of(_take(numbers)): _take(numbers, 1, MAX_BLOCK_SIZE) for _ in range(count)}
+        between, steps = _take(numbers, 0, max(extents.values(), default=0)), _take(numbers)
+        side, main = _stream(numbers, 0), _stream(numbers, 1)
+        sections.append(Section(section_size, extents, between, steps, side, main))
+        size -= section_size
+    if next(numbers, None) is not None:
+        raise CorruptError("a wrapper has parameters after its last section")
+    return sections
+
+
+def check_limits(parameters: Parameters, size: int) -> None:
+    """Raise CorruptError if the wrappers of a block nest too deeply or expand too much."""
+    wrapped = [Stream(size, 0, NUMBER, parameters)]
+    for _ in range(MAX_DEPTH):
+        sections = [section for stream in wrapped for section in read(stream.parameters, stream.length)]
+        for section in sections:
+            if (
+                max(section.side.length, section.main.length, *section.extents.values())
+                > MAX_EXPANSION * size
+            ):
+                raise CorruptError(f"a block expands more than {MAX_EXPANSION} times")
+        streams = (stream for section in sections for stream in (section.side, section.main))
+        wrapped = [stream for stream in streams if stream.number == NUMBER]
+    if wrapped:
+        raise CorruptError(f"a block has more than {MAX_DEPTH} wrappers, one inside another")
+
+
+def _stream(numbers: Iterator[int], least: int) -> Stream:
+    length = _take(numbers, least, MAX_BLOCK_SIZE)
+    if length == 0:
+        return Stream(0)
+    payload_size, number, count = _take(numbers), _take(numbers), _take(numbers, 0, MAX_PARAMETERS)
+    return Stream(length, payload_size, number, tuple(_take(numbers) for _ in range(count)))
+
+
+def _take(numbers: Iterator[int], least: int = 0, most: int = MAX_NUMBER) -> int:
+    number = next(numbers, -1)
+    if not least <= number <= most:
+        raise CorruptError("a wrapper's parameter is missing or out of range")
+    return number
