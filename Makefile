@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo bench install test lint fuzz soak
+.PHONY: demo bench install test test-arm64 test-numbas lint fuzz soak
 
 install: .venv/installed
 
@@ -13,6 +13,15 @@ install: .venv/installed
 
 test: install
 	$(BIN)/pytest -q -n 2
+
+test-arm64: install
+	BIN=$(BIN) tests/native/elsewhere.sh arm64
+
+# Every release that pyproject.toml allows.
+NUMBAS ?= 0.62 0.63 0.64 0.65 0.66 0.67 0.68
+
+test-numbas: install
+	for release in $(NUMBAS); do BIN=$(BIN) PYTHON=$(PYTHON) tests/native/elsewhere.sh numba $$release || exit; done
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,6 +15,7 @@ import threading
 from pathlib import Path
 
 STDIN, STDOUT = 0, 1  # a start-up hook may have replaced sys.stdin and sys.stdout
+UNWANTED = ("scipy", "cffi")  # numba imports these if it can, which is slow
 
 
 def exit_with_parent() -> None:
@@ -26,6 +27,7 @@ def main(request: str, *search_path: str) -> None:
     gc.disable()  # numba makes many objects, and this process is short
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # the command blocks some, and a child inherits that
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    sys.modules.update(dict.fromkeys(UNWANTED))  # type: ignore[arg-type]
     # The package must be this copy, whichever others are installed, and its neighbours must shadow nothing.
     package = Path(__file__).parents[2]
     sys.path[:0] = [str(package.parent), *search_path]

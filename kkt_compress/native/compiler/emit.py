@@ -1,17 +1,19 @@
 """From a kernel's LLVM code to its image: add an entry point, optimise once, and link."""
 
 import importlib
+import os
 import sys
-from pathlib import Path
 
 import llvmlite.binding as llvm
 from numba import types
 
 from ..runtime import cache, target
 from ..runtime.image import DONE, IMPORTS, OUT_OF_BOUNDS, RAISED, Image
+from . import shortcuts
 from .link import link
 from .records import FAULT_SYMBOL, RecordType
 
+_TOP = __name__.partition(".")[0]
 ENTRY_SYMBOL, IMPORTS_SYMBOL = "kkt_entry", "kkt_imports"
 
 # numba's convention has a pointer to an exception. Dropping that here drops the constants that describe
@@ -49,14 +51,14 @@ define hidden ptr @{name}(ptr %a, ptr %b, ptr %c) nounwind {{
 
 
 def build(module: str, name: str, variant: tuple[int | str, ...]) -> cache.Entry:
+    shortcuts.take()
     entry = getattr(importlib.import_module(module), name)
     if variant:
         entry = entry(*variant)
     signature = (RecordType(entry.state), types.int64)
     entry.function.compile(types.int64(*signature))
-    symbol = entry.function.overloads[signature].fndesc.mangled_name
-    code = llvm.parse_assembly(entry.function.inspect_llvm(signature))
-    return cache.Entry(_image(code, symbol), _sources())
+    compiled = entry.function.overloads[signature]
+    return cache.Entry(_image(compiled.library.whole_program(), compiled.fndesc.mangled_name), _sources())
 
 
 def _image(module: llvm.ModuleRef, symbol: str) -> Image:
@@ -92,9 +94,8 @@ def _machine(wanted: target.Target) -> llvm.TargetMachine:
 
 def _sources() -> dict[str, int]:
     """Every file of the package that this process imported."""
-    files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
-    paths = (Path(file).resolve() for file in files if file)
-    ours = sorted(
-        str(path.relative_to(cache.PACKAGE)) for path in paths if path.is_relative_to(cache.PACKAGE)
+    ours = (module for name, module in list(sys.modules.items()) if name.partition(".")[0] == _TOP)
+    sources = sorted(
+        os.path.relpath(os.path.realpath(str(module.__file__)), cache.PACKAGE) for module in ours
     )
-    return {source: cache.source_digest(source) for source in ours}
+    return {source: cache.source_digest(source) for source in sources}
