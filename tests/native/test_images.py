@@ -3,7 +3,6 @@
 import ctypes
 import errno
 import math
-import os
 import sys
 from pathlib import Path
 
@@ -44,7 +43,7 @@ def forbid(monkeypatch, places):
 
 @pytest.mark.parametrize("place", PLACES)
 def test_tables_and_calls_to_libc_work_wherever_the_code_is_put(sample, place, monkeypatch, tmp_path):
-    if place == "_map_memory_file" and not hasattr(os, "memfd_create"):
+    if place == "_map_memory_file" and sys.platform != "linux":
         pytest.skip("this system has no files in memory")
     forbid(monkeypatch, set(PLACES) - {place})
     (path := tmp_path / "entry").write_bytes(sample.code + b"other fields")

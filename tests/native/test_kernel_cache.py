@@ -6,49 +6,15 @@ import select
 import shutil
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from fresh_process import compilations, start
 
 from kkt_compress.native.runtime import cache
 from kkt_compress.native.runtime.image import Image
 from kkt_compress.native.runtime.kernel import MAX_COMPILERS
 
-PRELUDE = f"""
-import os, sys
-sys.path.append({str(Path(__file__).parent)!r})
-from sample_state import Sample
-from kkt_compress.native.runtime.kernel import Kernel, load_together
-
-def announce(event, arguments):
-    if event == "subprocess.Popen":
-        os.write(1, b"compiled ")
-sys.addaudithook(announce)
-
-def use(kernel=Kernel("sample_kernels", "read_word")):
-    job, data = Sample(), b"abcd"
-    job.bits.point_at(data)
-    assert kernel(job) == 0x64636261
-"""
 ENTRY = cache.Entry(Image(b"object code", 3, 32), {"errors.py": cache.source_digest("errors.py")})
-
-
-def start(program="use()", **options):
-    command = [sys.executable, "-B", "-P", "-c", PRELUDE + program]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
-
-
-def compilations(process):
-    output, errors = process.communicate(timeout=120)
-    assert (process.returncode, errors) == (0, "")
-    return output.count("compiled")
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("KKT_CACHE_DIR", str(tmp_path / "cache"))
-    return tmp_path / "cache"
 
 
 @pytest.fixture
@@ -118,6 +84,35 @@ def test_a_folder_of_another_user_is_not_used(entry_file, monkeypatch):
     monkeypatch.setattr(cache, "ROOT", stranger + 1)  # the tests may be run by root
     assert cache.read("key") is None
     assert not cache.prepare()
+
+
+def test_a_folder_of_root_is_trusted_by_every_user(entry_file, monkeypatch):
+    owner = entry_file.stat().st_uid
+    monkeypatch.setattr(cache, "ROOT", owner)
+    monkeypatch.setattr(os, "geteuid", lambda: owner + 1)
+    assert cache.read("key")
+    assert entry_file.stat().st_mode & 0o777 == 0o644
+
+
+def test_the_system_folder_is_read_unless_another_is_chosen(entry_file, folder, monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "SYSTEM_FOLDER", str(folder))
+    monkeypatch.setenv("KKT_CACHE_DIR", str(tmp_path / "chosen"))
+    assert cache.read("key") is None
+    monkeypatch.delenv("KKT_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
+    assert cache.read("key")
+
+
+def test_a_copy_of_the_package_elsewhere_uses_the_same_entries(tmp_path):
+    compilations(start())
+    shutil.copytree(cache.PACKAGE, tmp_path / "kkt_compress")
+    program = f"use(); assert sys.modules['kkt_compress'].__file__.startswith({str(tmp_path)!r})"
+    assert compilations(start(program, env=os.environ | {"PYTHONPATH": str(tmp_path)})) == 0
+
+
+def test_a_read_only_cache_for_other_processors_is_used(folder):
+    assert compilations(start(env=os.environ | {"KKT_CPU": "generic"})) == 1
+    assert compilations(start("os.access = lambda *_: False; use()")) == 0  # a mode would not stop root
 
 
 def test_a_home_that_cannot_be_written_to(tmp_path):

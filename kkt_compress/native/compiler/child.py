@@ -33,6 +33,8 @@ def main(request: str, *search_path: str) -> None:
     sys.path[:0] = [str(package.parent), *search_path]
     importlib.import_module(package.name)
     del sys.path[0]
+    # Nothing that is compiled runs here, so numba need not insist on memory that is writable and executable.
+    vars(importlib.import_module("llvmlite.binding"))["check_jit_execution"] = lambda: None
     mark = importlib.import_module(f"{package.name}.native.runtime.launch").RESULT_MARK
     entry = importlib.import_module(f"{package.name}.native.compiler.emit").build(*ast.literal_eval(request))
     with open(STDOUT, "wb") as output:

@@ -71,9 +71,8 @@ def _why_unusable() -> str | None:
     except RuntimeError:
         cause = "there is no home folder"
     else:
-        cause = (
-            f"other users can change {folder}" if os.access(folder, os.W_OK) else f"cannot write to {folder}"
-        )
+        is_writable = os.path.isdir(folder) and os.access(folder, os.W_OK)
+        cause = f"other users can change {folder}" if is_writable else f"cannot write to {folder}"
     return f"{cause}; set KKT_CACHE_DIR to a private, writable folder"
 
 

@@ -21,6 +21,7 @@ Function = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ct
 DONE, RAISED, OUT_OF_BOUNDS = range(3)
 
 _MAP_FIXED = 0x10  # on Linux, macOS and the BSDs
+_MFD_CLOEXEC = 1
 _RUNNABLE = mmap.PROT_READ | mmap.PROT_EXEC
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -80,9 +81,11 @@ def _map_cached_file(base: int, code: bytes, path: str | None) -> None:
 
 def _map_memory_file(base: int, code: bytes, path: str | None) -> None:
     """The same without a cache, or with one on a noexec mount. Last, as a filter of system calls may kill."""
-    if not hasattr(os, "memfd_create"):
+    if not hasattr(_libc, "memfd_create"):  # a Python that was built for an old glibc lacks os.memfd_create
         raise OSError("there are no files in memory")
-    with open(os.memfd_create("kkt"), "wb") as file:
+    if (descriptor := _libc.memfd_create(b"kkt", _MFD_CLOEXEC)) < 0:
+        raise _last_error()
+    with open(descriptor, "wb") as file:
         file.write(code)
         file.flush()
         _map(base, len(code), _RUNNABLE, _MAP_FIXED, file.fileno())
