@@ -6,6 +6,7 @@ import select
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from fresh_process import compilations, start
@@ -124,6 +125,21 @@ def test_a_home_that_cannot_be_written_to(tmp_path):
 def test_a_read_only_cache_is_still_read(entry_file, folder):
     folder.chmod(0o500)
     assert cache.read("key")[:2] == ENTRY[:2]
+
+
+@pytest.mark.parametrize(
+    ("system", "caches", "expected"),
+    [
+        ("linux", "", "/home/user/.cache/kkt"),
+        ("linux", "relative", "/home/user/.cache/kkt"),
+        ("linux", "/caches", "/caches/kkt"),
+        ("darwin", "", "/home/user/Library/Caches/kkt"),
+    ],
+)
+def test_the_default_folder(monkeypatch, system, caches, expected):
+    monkeypatch.setattr(os, "environ", {"HOME": "/home/user", "XDG_CACHE_HOME": caches})
+    monkeypatch.setattr(sys, "platform", system)
+    assert cache.folder() == expected
 
 
 def test_a_user_without_a_home(monkeypatch, tmp_path):

@@ -13,6 +13,7 @@ import functools
 import marshal
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,8 +32,6 @@ ROOT = 0
 PATIENCE = 60.0  # seconds to wait for another process's compilation, which may have been suspended
 POLL_INTERVAL = 0.05
 
-_UNAVAILABLE = (OSError, RuntimeError)  # the second is from platformdirs, for a user without a home
-
 
 class Entry(NamedTuple):
     image: Image
@@ -41,12 +40,14 @@ class Entry(NamedTuple):
 
 
 def folder() -> str:
-    """Where new entries go."""
+    """Where new entries go. platformdirs would say the same, and add a dozen imports to every start."""
     if chosen := os.environ.get("KKT_CACHE_DIR"):
         return chosen
-    import platformdirs
-
-    return platformdirs.user_cache_dir("kkt")
+    usual = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    for caches in (os.environ.get("XDG_CACHE_HOME", ""), usual):
+        if os.path.isabs(caches):
+            return os.path.join(caches, "kkt")
+    raise FileNotFoundError("there is no home folder")
 
 
 def prepare(mode: int = 0o700) -> bool:
@@ -54,12 +55,12 @@ def prepare(mode: int = 0o700) -> bool:
     try:
         os.makedirs(folder(), mode=mode, exist_ok=True)
         return _is_trusted(os.stat(folder())) and os.access(folder(), os.W_OK)
-    except _UNAVAILABLE:
+    except OSError:
         return False
 
 
 def read(key: str) -> Entry | None:
-    with contextlib.suppress(*_UNAVAILABLE):
+    with contextlib.suppress(OSError):
         if entry := _read_from(folder(), key):
             return entry
     if not os.environ.get("KKT_CACHE_DIR"):

@@ -68,8 +68,8 @@ def _why_unusable() -> str | None:
         return None
     try:
         folder = cache.folder()
-    except RuntimeError:
-        cause = "there is no home folder"
+    except OSError as error:
+        cause = str(error)
     else:
         is_writable = os.path.isdir(folder) and os.access(folder, os.W_OK)
         cause = f"other users can change {folder}" if is_writable else f"cannot write to {folder}"

@@ -19,6 +19,8 @@ from .kernel import Request, no_fork
 # The child's result follows this on its standard output, where start-up hooks may print as well.
 RESULT_MARK = b"\0kkt kernel\0"
 
+AMPLE_ADDRESS_SPACE = 1 << 30  # bytes; a compiler maps about 400 MB
+
 _COMPILER = os.path.join(PACKAGE, "native", "compiler")
 _LIBRARIES = ("numba", "llvmlite", "numpy", "xxhash")  # what the child imports
 _SETTINGS = {
@@ -86,11 +88,11 @@ def _search_path() -> list[str]:
 
 
 def _cause(status: int, report: str) -> str:
-    """A lack of memory shows up in many disguises, so a limit on it is always named."""
-    last_line = report.rpartition("\n")[2].rstrip(".")
-    ending = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"status {status}"
-    cause = last_line or f"the compiler ended with {ending}"
+    """A lack of memory shows up in many disguises, such as a library that cannot be found."""
     for kind, option in _LIMITS.items():
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            return f"memory is limited by ulimit {option} {limit >> 10} ({cause})"
-    return cause
+        if 0 <= (limit := resource.getrlimit(kind)[0]) < AMPLE_ADDRESS_SPACE:
+            return f"ulimit {option} {limit >> 10} leaves too little memory"
+    if status == -signal.SIGKILL:
+        return "the compiler was killed, probably for lack of memory"
+    ending = signal.strsignal(-status) if status < 0 else f"status {status}"
+    return report.rpartition("\n")[2].rstrip(".") or f"the compiler ended with {ending}"
