@@ -1,0 +1,1 @@
+"""The kernels of the transforms. Only the process that compiles imports these."""
