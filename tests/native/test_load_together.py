@@ -61,6 +61,16 @@ def test_each_compiles_once_and_a_few_at_a_time(compile_with):
     assert all(map(works, wanted))
 
 
+def test_progress_is_reported_while_others_still_compile(compile_with):
+    reported = threading.Event()
+
+    def wait(name):
+        assert name == "0" or reported.wait(PATIENCE)
+
+    compile_with(wait)
+    load_together(*kernels(3 * MAX_COMPILERS), on_ready=reported.set)
+
+
 def test_a_failure_on_another_thread_reaches_the_caller(compile_with):
     compile_with(lambda name: 1 / int(name))
     with pytest.raises(ZeroDivisionError):

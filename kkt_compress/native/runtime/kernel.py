@@ -106,7 +106,8 @@ def load_together(*kernels: Kernel, on_ready: Callable[[], None] = lambda: None)
     """Load kernels that are all about to be needed. Those that are not in the cache compile side by side."""
     distinct = dict.fromkeys(kernels)
     missing = [kernel for kernel in distinct if not kernel.load(may_compile=False)]
-    for kernel in missing[1:]:
+    # The first gets a thread too. Loaded from here, it would queue behind the rest and hold up `on_ready`.
+    for kernel in missing if len(missing) > 1 else ():
         with contextlib.suppress(RuntimeError):  # the process may start no more threads
             threading.Thread(target=_load_quietly, args=(kernel,), daemon=True).start()
     for kernel in distinct:
