@@ -108,10 +108,10 @@ class _Interval:
 
 def written(
     scans=SEQUENTIAL, sampling=((2, 2), (1, 1), (1, 1)), size=(70, 45), *, interval=0, longest_run=0x7FFF,
-    pads=(0xFF,), largest=40, seed=0,
+    pads=(0xFF,), largest=40, seed=0, blocks=None,
 ):  # fmt: skip
-    """Random coefficients, in a file of three components."""
-    rng, pads, blocks = random.Random(seed), itertools.cycle(pads), {}
+    """Random coefficients, in a file of three components. `blocks` receives them, by component and place."""
+    rng, pads, blocks = random.Random(seed), itertools.cycle(pads), {} if blocks is None else blocks
     most = [8 * max(factors) for factors in zip(*sampling, strict=True)]
 
     def block(*place):

@@ -99,9 +99,9 @@ class Model:
         self._picture.planes.point_at(memoryview(planes.array))
         self._picture.row = 0
 
-    def code(self, stop: int) -> None:
-        """Go on to the row of MCUs `stop`."""
-        self._kernel(self._picture, stop)
+    def code(self, stop: int) -> int:
+        """Go on to the row of MCUs `stop`. Return how many nibbles that took."""
+        return self._kernel(self._picture, stop)
 
     @property
     def row(self) -> int:

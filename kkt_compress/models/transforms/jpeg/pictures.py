@@ -1,7 +1,6 @@
 """Takes pictures apart and puts them together: the scans on one side, the coefficient model on the other."""
 
 import ctypes
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....errors import CorruptError
@@ -13,10 +12,9 @@ from .planes import BAND_BLOCKS, Layout, Planes
 from .scans import CODE_SCAN, start_pass
 from .state import Notes, Pass
 
-# What the work costs on the meter. A step is about as long as a byte takes at a fast level.
+# What the work costs on the meter. Besides these, each nibble and each unit of a scan is one step.
 MODEL_STEPS = 1 << 14
 SCAN_STEPS = 1 << 12
-BLOCK_STEPS = 8
 
 # The encoder's room for each kind of note is a share of the range. A picture that needs more gains little.
 NOTE_SHARE, MIN_NOTE_BYTES = 8, 4096
@@ -30,7 +28,7 @@ class Packed(NamedTuple):
 
 
 class _Coder:
-    """What the two directions share. Every kernel call is a slice, which is charged to the meter first."""
+    """What the two directions share. Every kernel call is a slice, and is charged to the meter."""
 
     def __init__(self, payload: Buffer, table_bits: int, decoding: bool, meter: Meter) -> None:
         meter.spend(MODEL_STEPS)
@@ -38,13 +36,8 @@ class _Coder:
         self._model = model.Model(payload, table_bits, decoding)
         self._scan_kernel, self._meter = CODE_SCAN[decoding], meter
 
-    def _bands(self, layout: Layout, rows: int) -> Iterator[int]:
-        """The row at which each band stops."""
-        return (min(start + layout.band, rows) for start in range(0, rows, layout.band))
-
-    def _code_blocks(self, layout: Layout, stop: int) -> None:
-        self._meter.spend(BLOCK_STEPS * layout.row_blocks * (stop - self._model.row))
-        self._model.code(stop)
+    def _code_blocks(self, stop: int) -> None:
+        self._meter.spend(self._model.code(stop))
 
     def _code_scan(self, state: Pass, stop: int) -> bool:
         """Whether the scan reached row `stop`."""
@@ -103,10 +96,10 @@ class Packer(_Coder):
         """Code the rows up to the first that is cut or faulty. Return where they end, if there are any."""
         (scan,) = layout.scans
         state = self._start_pass(scan, planes, notes, self._data, scan.start)
-        for stop in self._bands(layout, layout.rows):
+        for stop in layout.bands(layout.rows):
             planes.clear()
             intact = self._code_scan(state, stop)
-            self._code_blocks(layout, state.row)
+            self._code_blocks(state.row)
             if not intact:
                 break
         return [state.end] if state.row else []
@@ -121,8 +114,8 @@ class Packer(_Coder):
             ends.append(state.end)
         if not layout.is_allowed(ends[-1] - start):
             return []
-        for stop in self._bands(layout, layout.rows):
-            self._code_blocks(layout, stop)
+        for stop in layout.bands(layout.rows):
+            self._code_blocks(stop)
         return ends
 
 
@@ -151,20 +144,20 @@ class Unpacker(_Coder):
         notes.breaks.point_at(side.take(breaks * BREAK_BYTES))
         self._model.start(planes)
         if not layout.streamed:
-            for stop in self._bands(layout, rows):
-                self._decode_blocks(layout, stop)
+            for stop in layout.bands(rows):
+                self._decode_blocks(stop)
         for after, scan in zip([0, *(scan.start for scan in scans)], scans, strict=False):
             self.copy(plain[after : scan.start])
             state = self._start_pass(scan, planes, notes, self._target, self.filled)
-            for stop in self._bands(layout, rows) if layout.streamed else [state.rows]:
+            for stop in layout.bands(rows) if layout.streamed else [state.rows]:
                 if layout.streamed:
                     planes.clear()
-                    self._decode_blocks(layout, stop)
+                    self._decode_blocks(stop)
                 if not self._code_scan(state, stop):
                     raise CorruptError("a JPEG picture's coefficients do not fit its tables or its range")
                 self.filled = state.end
 
-    def _decode_blocks(self, layout: Layout, stop: int) -> None:
-        self._code_blocks(layout, stop)
+    def _decode_blocks(self, stop: int) -> None:
+        self._code_blocks(stop)
         if self._cut and self._model.is_past_end:
             raise CorruptError("a JPEG picture's payload is cut short")

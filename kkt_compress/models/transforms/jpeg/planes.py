@@ -44,6 +44,10 @@ class Layout:
             columns * (component.down + 1) * ctypes.sizeof(Summary),
         )
 
+    def bands(self, rows: int) -> list[int]:
+        """The row at which each band of the first `rows` stops."""
+        return [*range(self.band, rows, self.band), rows]
+
     def is_allowed(self, size: int) -> bool:
         """Whether the picture may be coded as `size` bytes of JPEG."""
         blocks = self.rows * self.row_blocks

@@ -23,6 +23,9 @@ from .forecast import FINE_BITS, LIMIT, Blocks, add_to, clamp
 
 QUARTER_BITS = 2
 STEP_BITS = QUARTER_BITS + FINE_BITS  # a forecast that is divided by the step is in 64ths
+ROUNDING = (1 << STEP_BITS - 1) - 1  # a half rounds towards zero
+FINE_HALF = 1 << FINE_BITS - 1
+SMALL_EIGHTHS = 12  # of a step: a forecast below this is a context as it is
 UNIT_SHARE = 11  # a residual's unit is the first power of two above this many 64ths of its spread
 TREND_BITS = 3  # the trend follows the last 2^3 errors or so
 
@@ -45,6 +48,14 @@ def _code_extent(
     extent = 0 if decoding else picture.places[bit_length(shift_right(reaching(block, 0), 1))].diagonal
     prepare_nibble(core, False, 0)
     return code_nibble(core, core.coder, decoding, False, extent, (0, 0), (0, 0))
+
+
+@inline
+def _leaning(lean: int, shift: int) -> int:
+    """Where a forecast of `lean` 64ths lies among the values or, if the unit is wider, how far from zero."""
+    eighths = lean >> 3
+    fine = choose(eighths < SMALL_EIGHTHS, eighths, SMALL_EIGHTHS + ((lean + ROUNDING) >> 4 & 3))
+    return choose(shift == 0, fine, min(lean >> (STEP_BITS + shift), 3))
 
 
 @inline
@@ -79,17 +90,17 @@ def _code_block(
         taps = forecast.taps_at(blocks, masks, place, step, trend)
         expected, spread = forecast.predict(weights, taps)
         sign, lean = expected >> 63 | 1, abs(expected) * reciprocal >> RECIPROCAL_BITS
-        centre, width = (lean + 31) >> STEP_BITS, spread * reciprocal >> RECIPROCAL_BITS
+        centre, width = (lean + ROUNDING) >> STEP_BITS, spread * reciprocal >> RECIPROCAL_BITS
         shift = bit_length(width * UNIT_SHARE >> (STEP_BITS + 6))
 
         found, diagonal = choose(place.diagonal == diagonal, found, 0), place.diagonal
         ending = _ending(extent - diagonal, count - 1 - k, found)
-        fraction = lean >> 3 if lean < 96 else 12 + ((lean + 31) >> 4 & 3)
-        fraction = choose(shift == 0, fraction, min(lean >> (STEP_BITS + shift), 3))
         beside = west.values[place.at] * sign * reciprocal >> (RECIPROCAL_BITS + QUARTER_BITS)
         beside = clamp((beside - centre) >> shift, 2) + 2
         size, side, soon = width >> shift, min(centre >> shift, 2), min(ending, 5)
-        features[0] = fraction | shift << 4 | _half_octaves(size >> 2) << 8 | min(centre, 15) << 12
+        features[0] = (
+            _leaning(lean, shift) | shift << 4 | _half_octaves(size >> 2) << 8 | min(centre, 15) << 12
+        )
         features[1] = k | ending << 6 | shift << 11 | min(number, 1) << 15
         features[1] |= beside << 16 | side << 19 | min(found, 3) << 21
         features[2] = soon | place.inner << 4 | quarter_octaves(size >> 1) << 8
@@ -101,13 +112,13 @@ def _code_block(
             block[k] = (quantised + base) << plane.unsent[k]
 
         value = here.values[place.at] = clamp(quantised * step << QUARTER_BITS, LIMIT)
-        error = here.errors[place.at] = clamp(value - ((expected + 8) >> FINE_BITS), LIMIT)
+        error = here.errors[place.at] = clamp(value - ((expected + FINE_HALF) >> FINE_BITS), LIMIT)
         add_to(here.columns[place.column], picture.cosines[place.row], value)
         add_to(here.rows[place.row], picture.cosines[place.column], value)
         forecast.train(weights, taps, error, spread)
-        size = abs(error) * reciprocal >> RECIPROCAL_BITS
-        trend += size - (trend >> TREND_BITS)
-        energy, found, base = energy + size, found + (quantised != 0), 0
+        miss = abs(error) * reciprocal >> RECIPROCAL_BITS
+        trend += miss - (trend >> TREND_BITS)
+        energy, found, base = energy + miss, found + (quantised != 0), 0
     here.dc, here.extent, here.energy = block[0] >> plane.unsent[0], extent, energy
 
 
@@ -144,17 +155,25 @@ def _code_row(picture: Record, core: Record, decoding: bool, number: int, row: i
         _code_block(picture, core, decoding, number, plane.blocks[start + column], blocks, masks)
 
 
+@inline
+def _nibbles(picture: Record) -> int:
+    return picture.extent_mixer.steps + picture.value_mixer.steps
+
+
 def code_rows(decoding: bool) -> Any:
     @entry(Picture)
     def run(picture: Record, stop: int) -> int:
-        """Code the rows of MCUs from `picture.row` to `stop`. A decoder needs blocks of zeros."""
-        core = local_copy(picture.core)
+        """Code the rows of MCUs from `picture.row` to `stop`, and count the nibbles.
+
+        A decoder needs blocks of zeros.
+        """
+        core, before = local_copy(picture.core), _nibbles(picture)
         for mcu_row in range(picture.row, stop):
             for number in range(len(picture.planes)):
                 down = picture.planes[number].down
                 for row in range(mcu_row * down, (mcu_row + 1) * down):
                     _code_row(picture, core, decoding, number, row)
         picture.core.coder, picture.row = core.coder, stop
-        return 0
+        return _nibbles(picture) - before
 
     return run

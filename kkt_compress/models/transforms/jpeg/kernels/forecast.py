@@ -17,7 +17,8 @@ LIMIT = (1 << 14) - 1  # of a value or an error: four times what an 8-bit pictur
 FINE_BITS = 4  # a forecast has this many more fraction bits than a value
 SIZE_BITS = 3  # and the spread's taps this many
 # The weights take 2^-rate of the step that would remove the error.
-VALUE_RATE, SPREAD_RATE = 6, 4
+VALUE_RATE, SPREAD_RATE = 7, 5
+STEP_TAP = 48  # the spread's constant tap, in 32nds of a step
 
 # The summaries of this block and of its neighbours, which are described in `coefficients._code_row`.
 Blocks = tuple[Record, Record, Record, Record, Record]
@@ -56,9 +57,11 @@ def taps_at(
     at, errors = place.at, here.errors
     top, top_slope = _gaps(north.columns[place.column], here.columns[place.column], masks[0])
     left, left_slope = _gaps(west.rows[place.row], here.rows[place.row], masks[1])
-    alike = north.values[at], west.values[at], north_east.values[at], guide.errors[at]
+    above, beside, above_right = north.values[at], west.values[at], north_east.values[at]
+    values = top, left, top_slope, left_slope, above, beside, above_right, guide.errors[at]
     farther = abs(errors[at - 2]) + abs(errors[at - 2 * STRIDE]) + abs(errors[at - STRIDE - 1])
     farther += abs(errors[at - STRIDE + 1]) + abs(errors[at + STRIDE - 1])
+    # The factors bring the taps to one scale, on which they learn about equally fast.
     sizes = (
         4 * (abs(errors[at - 1]) + abs(errors[at - STRIDE])),
         2 * farther,
@@ -67,9 +70,9 @@ def taps_at(
         4 * abs(guide.errors[at]),
         2 * (abs(top) + abs(left) if place.diagonal else abs(top - left)),
         trend * step,
-        48 * step,
+        STEP_TAP * step,
     )
-    return taps_of((top, left, top_slope, left_slope) + alike), taps_of(sizes)  # noqa: RUF005
+    return taps_of(values), taps_of(sizes)
 
 
 @inline
