@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from .streams.file import KktFile, open
     from .streams.incremental import KktCompressor, KktDecompressor
     from .streams.oneshot import compress, decompress
+    from .streams.options import FLUSH_BLOCK
 
 __version__ = "1.0.0"
 
 __all__ = [
+    "FLUSH_BLOCK",
     "Block",
     "CorruptError",
     "KktCompressor",
@@ -47,6 +49,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "FLUSH_BLOCK": "streams.options",
     "Block": "container.block",
     "KktCompressor": "streams.incremental",
     "KktDecompressor": "streams.incremental",

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from .. import encoder, models
 from ..errors import CorruptError
-from ..models.base import STEPS_PER_BYTE, Progress, Settings
+from ..models.base import STEPS_PER_BYTE, Coded, Progress, Settings
+from ..models.store import NUMBER as STORED
 from ..native.runtime.buffers import Buffer
 from .checks import checksum
 from .header import Header, encode_header
@@ -69,7 +70,17 @@ class Block(NamedTuple):
 
 def encode_block(data: Buffer, chunk: Chunk, settings: Settings, progress: Progress) -> tuple[Buffer, ...]:
     """The header and the payload for `data`."""
-    coded = encoder.by_name(settings.model if data else "store").encode(data, settings, progress)
+    if not data:
+        return store_block(data, chunk)
+    return _frame(encoder.by_name(settings.model).encode(data, settings, progress), data, chunk)
+
+
+def store_block(data: Buffer, chunk: Chunk) -> tuple[Buffer, ...]:
+    """As `encode_block`, with nothing to import or to load."""
+    return _frame(Coded(STORED, (), data), data, chunk)
+
+
+def _frame(coded: Coded, data: Buffer, chunk: Chunk) -> tuple[Buffer, ...]:
     header = Header(
         coded.model,
         coded.parameters,

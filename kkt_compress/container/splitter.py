@@ -45,16 +45,22 @@ class Splitter:
         self._append(data)
 
     def finish(self, last: bool) -> tuple[memoryview, Chunk]:
-        """What is buffered, as a block. Without `last`, the stream is left unfinished."""
+        """What is buffered, as a block. With `last` it ends the stream, and more input begins another."""
         return self._link(self._take_buffer(), last)
 
     def split(self, data: memoryview) -> Iterator[tuple[memoryview, Chunk]]:
-        """All the blocks of a whole input, as views of it. Use it instead of `feed` and `finish`."""
-        while len(data) > self._block_size:
-            size = self._cut(data[: self._block_size])
-            yield self._link(data[:size], last=False)
+        """All the blocks of a whole input. Use it instead of `feed` and `finish`.
+
+        They are copies if the input could change between a block's checksum and its coding.
+        """
+        constant, last = isinstance(data.obj, bytes), False
+        while not last:
+            full, last = data[: self._block_size], len(data) <= self._block_size
+            if not constant:
+                full = memoryview(full.tobytes())
+            size = len(full) if last else self._cut(full)
+            yield self._link(full[:size], last)
             data = data[size:]
-        yield self._link(data, last=True)
 
     def _append(self, data: memoryview) -> None:
         end = self.buffered + len(data)
@@ -86,6 +92,5 @@ class Splitter:
     def _link(self, data: memoryview, last: bool) -> tuple[memoryview, Chunk]:
         ends_line = self._lines and data[-1:] == LINE_FEED
         chunk = Chunk(self._offset, self._previous, checksum(data, self._previous), last, ends_line)
-        self._offset += len(data)
-        self._previous = chunk.checksum
+        self._offset, self._previous = (0, 0) if last else (self._offset + len(data), chunk.checksum)
         return data, chunk

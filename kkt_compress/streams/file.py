@@ -5,14 +5,16 @@ import contextlib
 import io
 import operator
 import os
-import weakref
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from ..container.reader import Reader, is_seekable
-from .options import EncoderOptions, make_encoding
+from ..container.reader import is_seekable
+from . import lifetime
+from .options import FLUSH_BLOCK, EncoderOptions, check_flush_mode, make_encoding
 from .pool import Pool
-from .raw import RawReader, RawWriter
+from .raw import RawReader
+from .sink import Appender, Sink
+from .writer import Writer
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,7 +23,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 BinaryMode = Literal["r", "rb", "w", "wb", "a", "ab", "x", "xb"]
 TextMode = Literal["rt", "wt", "at", "xt"]
 
-BUFFER_SIZE = 1 << 16  # bytes between the caller's small reads or writes and the Python code below them
+BUFFER_SIZE = 1 << 16  # bytes between the caller's small reads and the Python code below them
 
 
 class FileOptions(EncoderOptions, total=False):
@@ -38,12 +40,15 @@ class KktFile(io.BufferedIOBase):
     """A binary file of the original bytes, over a path or an open file. An open file is left open.
 
     Reading covers all concatenated streams, and `seek` skips blocks without decoding them. Writing adds one
-    stream, which `close` completes; leaving a `with` block by an exception leaves it truncated.
+    stream, which `close` completes; leaving a `with` block by a failure leaves it truncated.
     """
+
+    FLUSH_BLOCK = FLUSH_BLOCK
 
     _file: Any = None  # the archive; None when closed
     _reader: io.BufferedReader | None = None
-    _writer: io.BufferedWriter | None = None
+    _writer: Writer | None = None
+    _completes = True
 
     def __init__(
         self,
@@ -71,21 +76,26 @@ class KktFile(io.BufferedIOBase):
         with contextlib.ExitStack() as cleanup:
             file: Any = filename
             if isinstance(filename, str | bytes | os.PathLike):
-                file = cleanup.enter_context(builtins.open(filename, mode[0] + "b"))
+                file = cleanup.enter_context(builtins.open(filename, mode[0] + "b", -1 if reading else 0))
             elif not hasattr(filename, "read" if reading else "write"):
                 raise TypeError("filename must be a path or a binary file object")
+            self._owned = file is not filename
             if encoding is None:
                 self._reader = io.BufferedReader(RawReader(file, pool, output_limit), BUFFER_SIZE)
-                cleanup.callback(self._reader.close)
             else:
-                if mode[0] == "a":
-                    _check_complete(file)
-                self._raw_writer = RawWriter(file, encoding, pool)
-                self._writer = io.BufferedWriter(self._raw_writer, BUFFER_SIZE)
-                cleanup.callback(self._writer.close)
-            # Left to `__del__`, the layers of a forgotten file would be closed in any order, or too late.
-            self._close = weakref.finalize(self, cleanup.pop_all().close)
+                self._writer = Writer(
+                    (Appender if mode[0] == "a" else Sink)(file, self._owned), encoding, pool
+                )
+                lifetime.register(self._writer, self)
+            cleanup.pop_all()
         self._file = file
+
+    def __del__(self) -> None:
+        # A wrapper in the same garbage may have yet to flush, so a writer stays open until it is freed.
+        if self._writer:
+            self._writer.settle(exiting=False)
+        else:
+            self.close()
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._leaving(error):
@@ -93,22 +103,24 @@ class KktFile(io.BufferedIOBase):
 
     @contextlib.contextmanager
     def _leaving(self, error: BaseException | None) -> Iterator[None]:
-        """Surrounds the closing at the end of a `with` block, which `error` may have caused.
-
-        What was written is kept in an unfinished stream, except after Ctrl-C, which should not have to wait.
-        """
-        if error is None or self._writer is None:
+        """Surrounds the closing at the end of a `with` block, which `error` may have caused."""
+        if self._writer is None or not _is_failure(error):
             yield
             return
-        self._raw_writer.completes = False
-        self._raw_writer.discards = isinstance(error, KeyboardInterrupt)
+        self._completes = False
         with contextlib.suppress(Exception):  # the first error is the one to report
             yield
 
     def close(self) -> None:
-        if self._file is not None:
-            self._file = self._reader = self._writer = None
-            self._close()
+        """When writing, returns once every byte is in the file, and raises if one is not."""
+        file, reader, writer = self._file, self._reader, self._writer
+        self._file = self._reader = self._writer = None
+        if writer:
+            writer.close(self._completes)
+        elif reader:
+            reader.close()
+            if self._owned:
+                file.close()
 
     @property
     def closed(self) -> bool:
@@ -155,15 +167,23 @@ class KktFile(io.BufferedIOBase):
         return (self._reader or self._refuse("reading")).seek(operator.index(offset), whence)
 
     def tell(self) -> int:
-        return (self._reader or self._writer or self._open_file()).tell()
+        return self._writer.position if self._writer else (self._reader or self._open_file()).tell()
 
     def write(self, data: Any) -> int:
         return (self._writer or self._refuse("writing")).write(data)
 
-    def flush(self) -> None:
-        """Flushes the blocks that are finished. It never ends a block, so it does not change the archive."""
-        if self.writable():
-            self._raw_writer.flush_file()
+    def flush(self, mode: int | None = None) -> None:
+        """Write the blocks that are coded, which does not change the archive.
+
+        With FLUSH_BLOCK, end the block and its stream, so that the file holds everything and is whole.
+        """
+        check_flush_mode(mode)
+        if not self._writer:
+            self._open_file()
+        elif mode == FLUSH_BLOCK:
+            self._writer.end_stream()
+        else:
+            self._writer.flush()
 
     def _open_file(self) -> Any:
         if self._file is None:
@@ -175,28 +195,22 @@ class KktFile(io.BufferedIOBase):
         raise io.UnsupportedOperation(f"file not open for {activity}")
 
 
-def _check_complete(file: IO[bytes]) -> None:
-    """Raise a KktError unless a stream can follow what `file` holds, and move to its end."""
-    if not is_seekable(file) or not file.seek(0, os.SEEK_END):
-        return
-    try:
-        file.seek(0)
-        _read_headers(file)
-    except io.UnsupportedOperation:  # it is write-only, whatever its `readable` may say
-        if isinstance(name := getattr(file, "name", None), str | bytes):
-            with builtins.open(name, "rb") as same:
-                _read_headers(same)
-    finally:
-        file.seek(0, os.SEEK_END)
+def _is_failure(error: BaseException | None) -> bool:
+    """Whether `error` says that the work went wrong, and not only that it is over."""
+    if isinstance(error, SystemExit):
+        return error.code not in (None, 0)
+    return error is not None and not isinstance(error, GeneratorExit)
 
 
-def _read_headers(file: IO[bytes]) -> None:
-    for _ in Reader(file):
-        pass
+class TextFile(io.TextIOWrapper):
+    """A text file over a KktFile, whose `flush` and `with` block mean what they do there."""
 
-
-class _TextFile(io.TextIOWrapper):
     buffer: Any
+
+    def flush(self, mode: int | None = None) -> None:
+        super().flush()
+        if mode is not None:
+            self.buffer.flush(mode)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self.buffer._leaving(error) if self.buffer else contextlib.nullcontext():
@@ -216,7 +230,7 @@ def open(
     errors: str | None = None,
     newline: str | None = None,
     **options: Unpack[FileOptions],
-) -> io.TextIOWrapper: ...
+) -> TextFile: ...
 
 
 def open(
@@ -227,7 +241,7 @@ def open(
     errors: str | None = None,
     newline: str | None = None,
     **options: Unpack[FileOptions],
-) -> KktFile | io.TextIOWrapper:
+) -> KktFile | TextFile:
     """A KktFile or, if `mode` has a "t", a text file over one."""
     if "t" not in mode:
         if (encoding, errors, newline) != (None, None, None):
@@ -238,4 +252,4 @@ def open(
     encoding = io.text_encoding(encoding)
     io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # a bad argument must not cost the old file
     file: Any = KktFile(filename, mode.replace("t", "", 1), **options)
-    return _TextFile(file, encoding, errors, newline, write_through=True)
+    return TextFile(file, encoding, errors, newline, write_through=True)

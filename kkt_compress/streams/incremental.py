@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Unpack
 from ..container.block import Block, decode_block
 from ..container.header import LEAD_BYTES
 from ..container.reader import Chain
+from ..errors import KktError
 from ..models.base import ignore_progress
 from ..native.runtime.buffers import Buffer, as_bytes
 from .allowance import Allowance
 from .budget import Budget
 from .jobs import Encoder
-from .options import EncoderOptions, make_encoding
+from .options import FLUSH_BLOCK, EncoderOptions, check_flush_mode, make_encoding
 from .pool import Job, Pool, raise_error
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 class KktCompressor:
     """Writes one stream: the same bytes as `compress` gives for all the data at once."""
+
+    FLUSH_BLOCK = FLUSH_BLOCK
 
     def __init__(
         self,
@@ -44,17 +47,21 @@ class KktCompressor:
         with self._lock:
             encoder = self._take_encoder()
             encoder.feed(view)
-            raise_error(self._job.error)
+            self._pool.advance()
+            output = self._take_output()
             self._encoder = encoder
-            return self._take_output()
+            return output
 
-    def flush(self) -> bytes:
-        """Return the rest of the stream. The compressor cannot be used again."""
+    def flush(self, mode: int | None = None) -> bytes:
+        """Return the rest of the stream. Only after FLUSH_BLOCK can more data follow, in a new stream."""
+        check_flush_mode(mode)
         with self._lock, self._pool:
-            self._take_encoder().finish()
-            self._pool.end(self._job)
+            encoder = self._take_encoder()
+            encoder.finish()
             self._pool.drain()
-            return self._take_output()
+            output = self._take_output()
+            self._encoder = encoder if mode == FLUSH_BLOCK else None
+            return output
 
     def _take_encoder(self) -> Encoder:
         """Only a call that succeeds puts it back, so a stream with a hole in it is never completed."""
@@ -64,6 +71,7 @@ class KktCompressor:
         return encoder
 
     def _take_output(self) -> bytes:
+        raise_error(self._job.error)
         output = b"".join(self._output)
         self._output.clear()
         return output
@@ -84,25 +92,40 @@ class KktDecompressor:
         self._block: Block | None = None  # whose payload is awaited
         self._memory: int | None = None  # that it needs, once that has been worked out
         self._output = memoryview(b"")
+        self._unfinished_call = False
         self._lock = threading.Lock()
 
     def decompress(self, data: Buffer, max_length: int = -1) -> bytes:
         """Take more of the stream, and return up to `max_length` decoded bytes, or all if it is negative."""
         room = sys.maxsize if operator.index(max_length) < 0 else max_length
+        view = as_bytes(data)
         with self._lock:
+            if self._unfinished_call:
+                raise ValueError("the decompressor was interrupted, and has lost its place")
             if self.eof:
                 raise EOFError("already at the end of the stream")
-            self._input += as_bytes(data)
-            pieces: list[memoryview] = []
-            while (self._output or self._decode_next()) and room:
-                pieces.append(self._output[:room])
-                self._output = self._output[room:] or memoryview(b"")
-                room -= len(pieces[-1])
-            self.eof = self._ended() and not self._output
-            self.needs_input = not self.eof and not self._output
-            if self.eof:
-                self.unused_data, self._input = bytes(self._input), bytearray()
-            return b"".join(pieces)
+            self._unfinished_call = True
+            try:
+                output = self._decompress(view, room)
+            except KktError:  # every later call meets it again
+                self._unfinished_call = False
+                raise
+            self._unfinished_call = False
+            return output
+
+    def _decompress(self, data: memoryview, room: int) -> bytes:
+        self._input += data
+        pieces: list[memoryview] = []
+        while (self._output or self._decode_next()) and room:
+            pieces.append(self._output[:room])
+            self._output = self._output[room:] or memoryview(b"")
+            room -= len(pieces[-1])
+        output = b"".join(pieces)
+        self.eof = self._ended() and not self._output
+        self.needs_input = not self.eof and not self._output
+        if self.eof:
+            self.unused_data, self._input = bytes(self._input), bytearray()
+        return output
 
     def _ended(self) -> bool:
         return self._chain.complete and self._block is None

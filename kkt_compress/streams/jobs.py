@@ -10,9 +10,10 @@ import errno
 import io
 import os
 from collections.abc import Callable, Iterator
+from sys import is_finalizing
 from typing import IO
 
-from ..container.block import Block, decode_block, encode_block
+from ..container.block import Block, decode_block, encode_block, store_block
 from ..container.reader import READ_STEP, Reader
 from ..container.splitter import Chunk, Splitter
 from ..models.base import Progress, ignore_progress
@@ -41,32 +42,59 @@ def encode_task(encoding: Encoding, data: memoryview, chunk: Chunk) -> Task:
 
 
 class Encoder:
-    """Feeds one stream to a pool."""
+    """Feeds a pool with one stream, or with several if it is fed again after `finish`."""
 
     def __init__(self, encoding: Encoding, pool: Pool, job: Job) -> None:
         self._encoding = encoding
         self._pool = pool
         self._job = job
         self._splitter = Splitter(encoding.block_size, encoding.lines)
+        self._finished_one = False
+
+    @property
+    def buffered(self) -> int:
+        return self._splitter.buffered
+
+    @property
+    def room(self) -> int:
+        """The bytes that it takes without finishing a block."""
+        return self._encoding.block_size - self.buffered
 
     def feed(self, data: memoryview) -> None:
         for block, chunk in self._splitter.feed(data):
-            self._pool.put(encode_task(self._encoding, block, chunk), self._job)
+            self._put(block, chunk)
             del block  # before the next one is gathered
             if self._job.error:
                 return
         # Give up before gathering a block that cannot fit. A small input goes on, to learn its own need.
-        if self._splitter.buffered > READ_STEP and not self._pool.budget.allows(self._splitter.buffered):
+        if self.buffered > READ_STEP and not self._pool.budget.allows(self.buffered):
             self._pool.budget.require(self._encoding.memory(self._encoding.block_size))
 
     def finish(self, complete: bool = True) -> None:
-        """Queue what is left. Unless it is `complete`, the stream will read as truncated."""
-        if complete or self._splitter.buffered:
-            self._pool.put(encode_task(self._encoding, *self._splitter.finish(complete)), self._job)
+        """Queue what is left. Unless it is `complete`, the stream will read as truncated.
+
+        This is also the only way to end a block early. The format has no empty block after a full one, so a
+        stream whose bytes were all written could not be ended later.
+        """
+        if self.buffered or (complete and not self._finished_one):
+            self._put(*self._splitter.finish(complete))
+        self._finished_one = True
+
+    def _put(self, block: memoryview, chunk: Chunk) -> None:
+        if is_finalizing():  # no model can be imported any more
+            for buffer in store_block(block, chunk):
+                self._job.write(buffer)
+        else:
+            self._pool.put(encode_task(self._encoding, block, chunk), self._job)
 
 
-def queue_compression(source: IO[bytes], encoding: Encoding, pool: Pool, job: Job) -> None:
-    """Queue all of `source` as one stream. Its errors go to `job.done`."""
+def queue_compression(
+    source: IO[bytes], encoding: Encoding, pool: Pool, job: Job, flush_due: Callable[[], bool] | None = None
+) -> None:
+    """Queue all of `source`. Its errors go to `job.done`.
+
+    It becomes one stream, unless `flush_due`, which is asked after each read, ends one early.
+    """
 
     def tasks() -> None:
         encoder = Encoder(encoding, pool, job)
@@ -74,6 +102,8 @@ def queue_compression(source: IO[bytes], encoding: Encoding, pool: Pool, job: Jo
         while not job.error and (data := source.read(step)):
             encoder.feed(memoryview(data))
             step = READ_STEP if len(data) == step else FIRST_READ
+            if flush_due and not job.error and flush_due():
+                encoder.finish()
         if not job.error:
             encoder.finish()
 

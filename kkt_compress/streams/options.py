@@ -9,6 +9,7 @@ from ..models.options import ModelOptions
 
 LEVELS = range(1, 10)
 DEFAULT_LEVEL = Settings().level
+FLUSH_BLOCK = 1  # as in `compression.zstd`
 
 
 class EncoderOptions(ModelOptions, total=False):
@@ -47,3 +48,8 @@ def make_encoding(
     chosen = encoder.by_name(settings.model)
     chosen.check(settings)
     return Encoding(settings, chosen.block_size(settings, block_size), bool(lines))
+
+
+def check_flush_mode(mode: int | None) -> None:
+    if mode not in (None, FLUSH_BLOCK):
+        raise ValueError(f"the mode of a flush must be FLUSH_BLOCK or None, not {mode!r}")

@@ -1,8 +1,8 @@
 """Running blocks on several threads, and handing their results over in order.
 
 Only the coding happens on other threads. Reading, writing and every callback happen on the caller's, inside
-`put`, `step` and `drain`. Those block while the pool is full, so memory does not grow with the input. The
-blocks of several jobs may be under way at once, which keeps the threads busy on files of one block each.
+the pool's methods. `put`, `step` and `drain` block while the pool is full, so memory does not grow with the
+input. The blocks of several jobs may be under way at once, which keeps the threads busy on files of a block.
 """
 
 import collections
@@ -103,7 +103,7 @@ class _Slot:
 
 
 class Pool:
-    """An ordered queue of tasks. Use it from one thread, and close it.
+    """An ordered queue of tasks. Use it from one thread at a time, and close it.
 
     `threads` is 0 for every core. `memory_limit` and `overhead` make its `budget`. An `executor` is used
     instead of threads, and is given up to `threads` tasks at a time, or EXECUTOR_TASKS.
@@ -177,6 +177,13 @@ class Pool:
         while len(self._queue) > BACKLOG_PER_THREAD * (self._threads + SMALL_BACKLOG):
             self.step()
 
+    def advance(self) -> "Future[tuple[Buffer, ...]] | None":
+        """Deliver what is ready, without waiting, and hold nothing back. Gives the oldest task under way."""
+        if self._held:
+            self._start(self._held)
+        self._deliver()
+        return self._queue[0].future if self._queue else None
+
     def step(self) -> bool:
         """Wait for the oldest task and deliver its result. False if there is none."""
         if not self._queue:
@@ -205,21 +212,21 @@ class Pool:
     def _start(self, slot: _Slot) -> None:
         task, slot.task, self._held = slot.task, None, None
         assert task
-        if self._executor:
-            slot.future = self._executor.submit(
-                _run_elsewhere, task.function, bytes(task.data), task.arguments
-            )
-            return
         try:
-            if self._own_threads is None:
-                from concurrent.futures import ThreadPoolExecutor
-
-                self._own_threads = ThreadPoolExecutor(self._threads, "kkt")
-                self._process = os.getpid()
-            slot.future = self._own_threads.submit(task.function, task.data, *task.arguments, slot.advance)
+            slot.future = self._submit(task, slot.advance)
         except RuntimeError:  # no thread can start: the process is at a limit, or is exiting
             slot.task, self._threads = task, 1
             self._run_here(slot)
+
+    def _submit(self, task: Task, progress: Progress) -> "Future[tuple[Buffer, ...]]":
+        if self._executor:
+            return self._executor.submit(_run_elsewhere, task.function, bytes(task.data), task.arguments)
+        if self._own_threads is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._own_threads = ThreadPoolExecutor(self._threads, "kkt")
+            self._process = os.getpid()
+        return self._own_threads.submit(task.function, task.data, *task.arguments, progress)
 
     def _run_here(self, slot: _Slot) -> None:
         task, slot.task, self._held = slot.task, None, None

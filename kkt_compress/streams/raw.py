@@ -1,4 +1,4 @@
-"""The unbuffered streams under KktFile. The `io` module's buffers make small reads and writes cheap."""
+"""The unbuffered stream under a KktFile that reads. The `io` module's buffer makes small reads cheap."""
 
 import bisect
 import collections
@@ -8,12 +8,10 @@ import os
 from typing import IO, Any
 
 from ..container.block import Block
-from ..container.header import MAGIC
 from ..container.reader import Reader, is_seekable
-from ..native.runtime.buffers import Buffer, as_bytes
+from ..native.runtime.buffers import Buffer
 from .allowance import Allowance
-from .jobs import Encoder, decode_task, write_all
-from .options import Encoding
+from .jobs import decode_task
 from .pool import Job, Pool, raise_error
 
 
@@ -106,29 +104,32 @@ class RawReader(io.RawIOBase):
     def _take(self, most: int | None) -> memoryview:
         """Bytes from the current position, all from one block. Empty at the end."""
         while (skip := self._position - self._current_start) >= len(self._current):
-            self._reads_ahead |= bool(self._current)
-            self._current_start += len(self._current)
-            self._current = memoryview(b"")
-            if not self._await_block():
+            if not self._next_block():
+                raise_error(self._job.error or self._reader_error)
                 return self._current
-            self._current = memoryview(self._decoded.popleft())
         data = self._current[skip:][:most]
         self._position += len(data)
         return data
 
-    def _await_block(self) -> bool:
+    def _next_block(self) -> bool:
         try:
+            self._reads_ahead |= bool(self._current)
+            self._current_start += len(self._current)
+            self._current = memoryview(b"")
             while not self._decoded and not self._job.error:
                 if self._reader and (self._reads_ahead or self._queued_stop == self._current_start):
                     self._queue_next(self._reader)
                 elif not self._pool.step():
                     break
+            if not self._decoded:
+                return False
+            self._current = memoryview(self._decoded.popleft())
+            return True
         except BaseException:
             self._job.error = OSError("reading was interrupted; seek to go on")
+            self._decoded.clear()
+            self._current = memoryview(b"")
             raise
-        if not self._decoded:
-            raise_error(self._job.error or self._reader_error)
-        return bool(self._decoded)
 
     def _queue_next(self, reader: Reader) -> None:
         """An error here waits its turn, behind the blocks that are already queued."""
@@ -141,69 +142,3 @@ class RawReader(io.RawIOBase):
             self._reader = None
         except Exception as error:
             self._reader, self._reader_error = None, error
-
-
-class RawWriter(io.RawIOBase):
-    """Writes one stream, which reads as truncated until `close` completes it.
-
-    The magic is written at once. Otherwise a writer that died early would leave an archive that it was
-    appending to looking whole.
-    """
-
-    def __init__(self, file: IO[bytes], encoding: Encoding, pool: Pool) -> None:
-        self._file = file
-        self._pool = pool
-        self._job = Job(self._emit)
-        self._encoder = Encoder(encoding, pool, self._job)
-        self._position = 0
-        self._written_ahead = len(MAGIC)
-        self._process = os.getpid()
-        self.completes = True  # whether `close` marks the last block as the last
-        self.discards = True  # whether data that is not yet in the file is dropped
-        write_all(file, MAGIC)
-        self.flush_file()
-        self.discards = False
-
-    def writable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def flush_file(self) -> None:
-        if hasattr(self._file, "flush"):
-            self._file.flush()
-
-    def write(self, data: Any) -> int:
-        view = as_bytes(data)
-        if not self.discards:
-            raise_error(self._job.error)
-            try:
-                self._encoder.feed(view)
-            except BaseException as error:
-                # Part of the data is gone, so the stream must never be completed.
-                self._job.error = (
-                    error if isinstance(error, Exception) else OSError("writing was interrupted")
-                )
-                raise
-            raise_error(self._job.error)
-        self._position += len(view)
-        return len(view)
-
-    def close(self) -> None:
-        if self.closed:
-            return
-        try:
-            if not self.discards and self._process == os.getpid():  # a fork leaves the ending to its parent
-                raise_error(self._job.error)
-                self._encoder.finish(self.completes)
-                self._pool.end(self._job)
-                self._pool.drain()
-        finally:
-            self._pool.close()
-            del self._encoder
-            super().close()
-
-    def _emit(self, data: Buffer) -> None:
-        write_all(self._file, memoryview(data)[self._written_ahead :])
-        self._written_ahead = 0

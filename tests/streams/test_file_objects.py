@@ -125,7 +125,7 @@ def test_an_exception_leaves_a_truncated_file(path, mode, size, error):
     with kkt.open(path) as source, pytest.raises(kkt.TruncatedError):
         while output.write(source.read1()):
             pass
-    assert output.getvalue() == old + DATA[:size] or error is KeyboardInterrupt
+    assert output.getvalue() == old + DATA[:size]
 
 
 def test_a_failed_write_is_never_followed_by_a_complete_stream():
