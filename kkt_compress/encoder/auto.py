@@ -1,14 +1,22 @@
-"""The default: the mixer, or the exact kKT model where that is shorter.
+"""The default: the mixer, on a block's bytes or on what they unpack to, or kKT where that is shorter.
 
 kKT wins on sources that are made of bits and know nothing of bytes. Counting a whole block for it costs about
 as much as mixing it, so a sample is counted first.
 """
 
-from ..models.base import Coded, Progress, Settings
+from typing import TYPE_CHECKING
+
+from ..models.base import Coded, Encoder, Progress, Settings
 from ..models.mix import header
 from ..native.runtime.buffers import Buffer
 from . import by_name
 from .mix import MixEncoder
+from .packed.limits import MIN_LEVEL, Limits, limits_for
+from .packed.sites import Sites
+
+if TYPE_CHECKING:  # a block with nothing to unpack imports neither
+    from .packed.follower import Follower
+    from .packed.opening import Way
 
 SAMPLE_SHARE = 64  # the sample is one byte in this many
 SHORT_SHARE, SHORT_SAMPLE = 16, 1 << 12  # or one in this many, until that makes so many bytes
@@ -16,18 +24,71 @@ MIN_SAMPLE, MAX_SAMPLE = 1 << 9, 1 << 16
 MAX_ORDER = 16
 MARGIN = 1.04  # for what the sample's estimators have yet to learn
 MIN_GAIN = 0.999  # over storing
+MAX_COMPARED = 1 << 14  # a block this short is also coded without unpacking, in case the wrapper costs more
 CLEARLY_BYTES = bytes(range(32, 127)) + b"\t\r\n"
 
 
-class Auto(MixEncoder):
+class Plain(MixEncoder):
+    """For a block with nothing to unpack."""
+
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         coded = super().encode(data, settings, progress)
-        length = len(coded.payload) + header.length(coded.parameters)
-        order = _better_order(memoryview(data), length)
+        order = _better_order(memoryview(data), _length(coded))
         if order is None:
             return coded
         del coded  # its memory
         return by_name("kkt").encode(data, Settings("kkt", order=order), lambda _: progress(0))
+
+
+class Unpacking(Plain):
+    """For a block that holds something packed, or starts inside it."""
+
+    def __init__(self, limits: Limits, way_in: "Way | None") -> None:
+        self._limits, self._way_in = limits, way_in
+
+    def encode_memory(self, settings: Settings, size: int) -> int:
+        return self._limits.memory
+
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
+        from ..models.wrapper import scaled
+        from .packed.sections import wrap
+
+        progress = scaled(progress, len(data), len(data))  # a second attempt adds nothing to a full count
+        wrapped = wrap(memoryview(data), settings, self._limits, self._way_in, progress)
+        if wrapped and len(data) > MAX_COMPARED and _length(wrapped) < len(data):
+            return wrapped
+        return min(filter(None, (super().encode(data, settings, progress), wrapped)), key=_length)
+
+
+class Scout:
+    """Sees the blocks of one input in order, and gives each its encoder, which may run on any thread."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._follower: Follower | None = None
+
+    def encoder_for(self, data: Buffer, last: bool) -> Encoder:
+        if self._settings.level < MIN_LEVEL:
+            return Plain()
+        has_sites, way_in = Sites(data).first() is not None, None
+        if has_sites and not last and not self._follower:
+            from .packed import follower
+
+            self._follower = follower.Follower()
+        if self._follower and (has_sites or self._follower.is_inside):
+            way_in = self._follower.way_into(memoryview(data), last)
+        return Unpacking(limits_for(self._settings, data), way_in) if has_sites or way_in else Plain()
+
+
+class Auto(MixEncoder):
+    """For a block by itself. Its memory is that of one with nothing to unpack: a Scout's encoders know."""
+
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
+        return Scout(settings).encoder_for(data, last=True).encode(data, settings, progress)
+
+
+def _length(coded: Coded) -> int:
+    return len(coded.payload) + header.length(coded.parameters)
 
 
 def _better_order(data: memoryview, length: int) -> int | None:

@@ -19,6 +19,8 @@ class Kind(enum.IntEnum):
     """The table. A value is the transform's number in the format, and a name is its module's."""
 
     PNG_CHUNKS = 1
+    DEFLATE = 2
+    PNG_FILTERS = 3
 
 
 class Overworked(CorruptError):

@@ -15,6 +15,8 @@ from ..transforms.resizing import Meter
 from . import header, ranges
 from .header import Section, Stream
 
+BYTES_PER_STEP = 1 << 10  # of memory, whose setting up counts as one step of work
+
 
 class Wrapper:
     def decode_memory(self, parameters: Parameters, size: int) -> int:
@@ -23,7 +25,7 @@ class Wrapper:
 
     def decode_work(self, parameters: Parameters, size: int) -> int:
         return size + sum(
-            section.steps + stream_work(section.side) + stream_work(section.main)
+            section.steps + _work(section.side) + _work(section.main)
             for section in header.read(parameters, size)
         )
 
@@ -67,8 +69,10 @@ class Wrapper:
 MODEL = Wrapper()
 
 
-def stream_work(stream: Stream) -> int:
-    return stream.model.decode_work(stream.parameters, stream.length)
+def _work(stream: Stream) -> int:
+    """Every stream sets up its own tables."""
+    setting_up = stream.model.decode_memory(stream.parameters, stream.length) // BYTES_PER_STEP
+    return setting_up + stream.model.decode_work(stream.parameters, stream.length)
 
 
 def scaled(progress: Progress, length: int, size: int) -> Progress:

@@ -1,0 +1,1 @@
+"""Unpacking what is already compressed: finding it, deciding whether that pays, and writing the wrapper."""

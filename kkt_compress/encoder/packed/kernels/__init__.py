@@ -1,0 +1,1 @@
+"""The search for signatures. Only the process that compiles imports this."""

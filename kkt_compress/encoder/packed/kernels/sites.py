@@ -1,0 +1,131 @@
+"""Signatures, 32 places at a time.
+
+Two bytes are too few to go by: one of zlib's headers is also the commonest instruction of x86-64. So a stream
+counts only if its first block starts well, and data without streams never loads the kernels that unpack.
+"""
+
+import ctypes
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from ....models.transforms.deflate.kernels.reading import END, peek, read_header, read_token
+from ....models.transforms.deflate.state import DYNAMIC, STORED
+from ....native.compiler.jit import Record, View, entry, inline
+from ....native.compiler.records import read_u16, read_u32, read_u64, reader
+from ....native.compiler.scalars import trailing_zeros
+from ....native.runtime.buffers import vector
+from ..sites import MIN_PACKED, Search, Signature
+
+NONE, DEFLATE, ZLIB, PNG, JPEG = map(int, Signature)
+LANES = 32
+GZIP_MAGIC, ZIP_MAGIC, PNG_MAGIC, JPEG_MAGIC = (
+    int.from_bytes(magic, "little")
+    for magic in (b"\x1f\x8b\x08", b"PK\3\4", b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
+)
+GZIP_HEADER, HEADER_CRC, EXTRA, NAME, COMMENT, RESERVED = 10, 2, 4, 8, 16, 0xE0
+MAX_NAME = 1 << 8
+ZIP_HEADER, ZIP_METHOD, ZIP_LENGTHS, DEFLATED = 30, 8, 26, 8
+
+read_lanes = reader(vector(ctypes.c_uint8, LANES))
+
+
+@intrinsic
+def where(_: Any, lanes: Any, mask: Any, value: Any) -> Any:
+    """A bit for each byte of `lanes` that is `value` under `mask`. Both are constants."""
+    if not isinstance(mask, types.IntegerLiteral) or not isinstance(value, types.IntegerLiteral):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        masks, values = (ir.Constant(args[0].type, [x.literal_value] * LANES) for x in (mask, value))
+        equal = builder.icmp_unsigned("==", builder.and_(args[0], masks), values)
+        return builder.zext(builder.bitcast(equal, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(lanes, mask, value), emit
+
+
+@inline
+def _candidates(data: View, position: int) -> int:
+    """A bit for each place whose two bytes could start a zlib, gzip, zip, PNG or JPEG header."""
+    first, second = read_lanes(data, position), read_lanes(data, position + 1)
+    return (
+        where(first, 0x8F, 0x08) & where(second, 0x20, 0x00)
+        | where(first, 0xFF, 0x1F) & where(second, 0xFF, 0x8B)
+        | where(first, 0xFF, 0x50) & where(second, 0xFF, 0x4B)
+        | where(first, 0xFF, 0x89) & where(second, 0xFF, 0x50)
+        | where(first, 0xFF, 0xFF) & where(second, 0xFF, 0xD8)
+    )
+
+
+@inline
+def _after_gzip_header(data: View, position: int) -> int:
+    flags, position = data[position + 3], position + GZIP_HEADER
+    if flags & EXTRA:
+        position += 2 + read_u16(data, position)
+    for _ in range((flags & NAME) // NAME + (flags & COMMENT) // COMMENT):
+        stop = min(position + MAX_NAME, len(data))
+        while position < stop and data[position]:
+            position += 1
+        position += 1
+    return len(data) if flags & RESERVED else position + (flags & HEADER_CRC)
+
+
+@inline
+def _starts_well(reader: Record, start: int) -> bool:
+    """Any bits can follow a fixed block's header, so its tokens must make sense for a while."""
+    reader.bit, block = 8 * start, reader.block
+    if start + MIN_PACKED > len(reader.packed) or not read_header(reader):
+        return False
+    if block.kind == DYNAMIC or block.kind == STORED:
+        return block.kind == DYNAMIC or block.padding == 0
+    bit, produced = reader.bit, 0
+    while bit < 8 * (start + MIN_PACKED):
+        token, used = read_token(reader, peek(reader.packed, bit))
+        if token == END and not block.final:
+            reader.bit = bit + used
+            return peek(reader.packed, reader.bit + 3 + 7 & -8) & 0xFFFFFFFF == 0xFFFF0000  # a flush
+        if token < 0 or (token >> 16 and token & 0xFFFF > produced):
+            return False
+        bit, produced = bit + used, produced + max(token >> 16, 1)
+    return True
+
+
+@inline
+def _signature(search: Record, position: int) -> int:
+    data, signature = search.reader.packed, DEFLATE
+    word, search.start = read_u64(data, position), position
+    if word & 0x8F == 0x08:
+        if ((word & 0xFF) << 8 | word >> 8 & 0xFF) % 31:
+            return NONE
+        signature = ZLIB
+    elif word & 0xFFFFFF == GZIP_MAGIC:
+        search.start = _after_gzip_header(data, position)
+    elif word & 0xFFFFFFFF == ZIP_MAGIC and read_u16(data, position + ZIP_METHOD) == DEFLATED:
+        lengths = read_u32(data, position + ZIP_LENGTHS)
+        search.start = position + ZIP_HEADER + (lengths & 0xFFFF) + (lengths >> 16)
+    elif word & 0xFFFFFF == JPEG_MAGIC:
+        following = position + 4 + (data[position + 4] << 8 | data[position + 5])
+        return (
+            JPEG if data[position + 3] >= 0xC0 and following < len(data) and data[following] == 0xFF else NONE
+        )
+    else:
+        return PNG if word == PNG_MAGIC else NONE
+    return signature if _starts_well(search.reader, search.start + (2 if signature == ZLIB else 0)) else NONE
+
+
+@entry(Search)
+def find(search: Record, first: int) -> int:
+    """The first signature from `first` on, with its site in `search.start`."""
+    data = search.reader.packed
+    last = len(data) - MIN_PACKED
+    for position in range(first, last + 1, LANES):
+        candidates = _candidates(data, position)
+        while candidates:
+            place = position + trailing_zeros(candidates)
+            candidates &= candidates - 1
+            signature = _signature(search, place) if place <= last else NONE
+            if signature != NONE:
+                return signature
+    return NONE
