@@ -7,8 +7,9 @@ import jpegs
 import pytest
 from jpegs import PROGRESSIVE, SEPARATE, SEQUENTIAL, photo, rebuilt, round_trip, written
 
+from kkt_compress.encoder.packed.limits import limits_for
 from kkt_compress.errors import CorruptError
-from kkt_compress.models.base import ignore_progress
+from kkt_compress.models.base import Settings, ignore_progress
 from kkt_compress.models.transforms import jpeg
 from kkt_compress.models.transforms.jpeg import markers, planes
 from kkt_compress.models.transforms.resizing import Meter, Overworked
@@ -158,7 +159,13 @@ def test_memory_is_flat_for_one_scan_and_limited_for_several():
     assert layout(True, 6000, 4000).is_allowed(1 << 20)
     assert not layout(True, 6000, 4000).is_allowed(10_000)
     assert not layout(True, 9000, 9000).is_allowed(1 << 24)
-    assert jpeg.memory(16 << 20) < 180 << 20
+
+
+@pytest.mark.parametrize("level", [3, 6])
+def test_the_encoder_has_the_memory_for_a_picture_that_fills_its_block(level):
+    for size in (int(1.3**power) for power in range(26, 64)):
+        limits = limits_for(Settings(level=level), bytes(size))
+        assert size + limits.room(0, 0) + jpeg.memory(size) <= limits.memory <= 230 << 20
 
 
 def test_a_stated_size_costs_no_more_than_the_data():

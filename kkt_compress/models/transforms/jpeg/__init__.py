@@ -11,7 +11,7 @@ from ..resizing import Meter, SideReader, pack_numbers
 from . import model, pictures, planes
 
 SIDE_SHARE = 8  # no more pictures are taken once the side data is this share of the range
-PYTHON_MEMORY = 4 << 20  # a picture's parsed segments, and a scan's Huffman tables
+PYTHON_MEMORY = 2 << 20  # a picture's parsed segments, and a scan's Huffman tables
 
 
 def forward(data: memoryview, starts: Iterable[int], meter: Meter) -> tuple[int, bytearray, bytes] | None:
@@ -58,5 +58,5 @@ def inverse(source: memoryview, side: memoryview, target: memoryview, cut: bool,
 
 
 def memory(extent: int) -> int:
-    buffers = 7 * extent // 2  # the payload, the output, the notes, and copies of the side data
+    buffers = 3 * extent  # the payload, the output, the notes, and copies of the side data
     return planes.most_memory(extent) + model.MEMORY + buffers + PYTHON_MEMORY

@@ -7,8 +7,8 @@ from ....native.runtime.buffers import allocate
 from .markers import COEFFICIENTS, Component, Scan
 from .state import RECIPROCAL_BITS, Block, Plane, Summary
 
-MAX_MEMORY = 80 << 20  # holds a progressive picture of 26 megapixels at 4:2:0, or 13 at 4:4:4
-MIN_MEMORY, MEMORY_PER_BYTE = 4 << 20, 256  # so that a small range asks for little
+MAX_MEMORY = 92 << 20  # holds a progressive picture of 30 megapixels at 4:2:0, or 15 at 4:4:4
+MIN_MEMORY, MEMORY_PER_BYTE = 4 << 20, 160  # so that a small range asks for little
 BAND_BLOCKS = 4096  # coded in one call, unless a row of MCUs has more: a few milliseconds
 MAX_STEP = 1 << 12  # no 8-bit picture has a coefficient that large
 # A picture in several scans is held whole, so its stated size must be in proportion to its bytes.
