@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Check another platform against this one: it must pass the tests of compiled code, decode the frozen archives,
+# Check another platform against this one: it must compile every kernel, decode the frozen archives,
 # and write the same bytes. Run it through `make test-arm64` or `make test-numbas`.
 #
 #     elsewhere.sh arm64            under qemu-user, with a Python from conda-forge
@@ -34,6 +34,7 @@ expected=$("$here" tests/mix/exercise_mix.py)
 export KKT_CACHE_DIR=$there/kernels
 rm -rf "$KKT_CACHE_DIR"  # an image does not say which numba made it
 "$there/bin/python" -m pytest -q --noconftest tests/native/test_images.py \
+    tests/native/test_catalogue.py::test_nothing_compiles_after_compiling_all \
     tests/frozen/test_frozen_archives.py::test_the_package_decodes
 found=$("$there/bin/python" tests/mix/exercise_mix.py)
 echo "digest here: $expected, there: $found"
