@@ -4,6 +4,7 @@ The API follows `lzma`'s. Its modules are imported on first use, so that the com
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 from .errors import (
@@ -63,9 +64,18 @@ _HOMES = {
 }
 
 
+def _require_system() -> None:
+    """Raise RuntimeError on Windows. An unknown processor is refused only once a kernel is needed."""
+    if sys.platform == "win32":
+        from .native.runtime.catalogue import require_platform
+
+        require_platform()
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    _require_system()
     value = globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
     return value
 

@@ -1,14 +1,15 @@
 """The `kkt`, `unkkt` and `kktcat` commands.
 
-`options` reads the command line, `plan` turns it into one route for each input, and `run` does the routes.
+`options` reads the command line, `routes` turns it into one route for each input, and `run` does the routes.
 Start-up is most of the time that a small file takes, so modules are imported only once they are needed.
 """
 
 import gc
 import os
+import sys
 from typing import NoReturn
 
-from . import signals
+from .. import _require_system
 
 
 def kkt() -> NoReturn:
@@ -23,7 +24,19 @@ def kktcat() -> NoReturn:
     _main("kktcat", "--decompress", "--stdout")
 
 
+def exit_if_unsupported(program: str) -> None:
+    """Call this before importing any module that needs Unix."""
+    try:
+        _require_system()
+    except RuntimeError as error:
+        sys.exit(f"{program}: {error}")
+
+
 def _main(program: str, *implied: str) -> NoReturn:
+    exit_if_unsupported(program)
+
+    from . import signals
+
     signals.watch()
     gc.set_threshold(50_000)  # imports create many objects and no garbage
 

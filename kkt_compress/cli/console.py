@@ -47,6 +47,10 @@ class Console:
         self.status = OK
         self.make_room: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
 
+    @property
+    def is_watched(self) -> bool:
+        return os.isatty(STDERR) and self.verbosity >= 0
+
     def error(self, message: str) -> None:
         self.status = ERROR
         self._say(-1, message)

@@ -4,7 +4,8 @@ import contextlib
 import io
 import os
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import IO, cast
 
 STDIN, STDOUT, STDERR = 0, 1, 2
@@ -12,6 +13,8 @@ STDOUT_NAME = "(stdout)"
 STANDARD = "-"  # on the command line, standard input or output
 
 MAX_LINKS = 40  # in a chain of symbolic links, as in Linux
+IDLE_POLL = 0.02  # seconds between looks at other work, while an input keeps us waiting
+LONGEST_POLL = 3600.0  # seconds; the system call has a limit
 
 
 def occupy_standard_descriptors() -> None:
@@ -52,15 +55,16 @@ def write_all(descriptor: int, data: bytes | bytearray | memoryview) -> int:
         try:
             rest = rest[os.write(descriptor, rest) :]
         except BlockingIOError:
-            _wait(writing=descriptor)
+            _wait(descriptor, writing=True)  # another program has left it non-blocking
     return size
 
 
-def _wait(reading: int | None = None, writing: int | None = None) -> None:
-    """For a pipe or terminal that another program has left non-blocking."""
+def _wait(descriptor: int, writing: bool, seconds: float | None = None) -> bool:
+    """Whether a pipe or a terminal became ready in time."""
     import select
 
-    select.select([] if reading is None else [reading], [] if writing is None else [writing], [])
+    ends = ([], [descriptor]) if writing else ([descriptor], [])
+    return any(select.select(*ends, [], seconds))
 
 
 class Source(io.RawIOBase):
@@ -73,6 +77,9 @@ class Source(io.RawIOBase):
         self._origin = os.lseek(self._descriptor, 0, os.SEEK_CUR) if self.seekable() else 0
         self._position = 0
         self._peeked = b""
+        self.is_named_file = path != STANDARD and stat.S_ISREG(self.status.st_mode)
+        self.shrank = False  # a regular file did, by the time that its end was read
+        self.idle: Callable[[], object] | None = None  # other work; true while there is more of it
 
     def as_file(self) -> IO[bytes]:
         return cast(IO[bytes], self)  # to the type checker, no raw file is one
@@ -116,12 +123,31 @@ class Source(io.RawIOBase):
         self._position += len(data)
         return data
 
+    def wait(self, deadline: float = float("inf")) -> bool:
+        """Whether there is input by `deadline`, on the monotonic clock. `idle` runs in the meantime."""
+        pause = 0.0
+        while not (self.seekable() or _wait(self._descriptor, writing=False, seconds=pause)):
+            busy, left = self.idle and self.idle(), deadline - time.monotonic()
+            if left <= 0:
+                return False
+            pause = min(IDLE_POLL if busy else LONGEST_POLL, left)
+        return True
+
     def _read(self, size: int) -> bytes:
         while True:
-            try:
-                return os.read(self._descriptor, size)
-            except BlockingIOError:
-                _wait(reading=self._descriptor)
+            self.wait()
+            with contextlib.suppress(BlockingIOError):  # another reader was quicker
+                data = os.read(self._descriptor, size)
+                break
+        if size and not data and stat.S_ISREG(self.status.st_mode):
+            self.shrank |= self._has_shrunk()
+        return data
+
+    def _has_shrunk(self) -> bool:
+        """At the end of the file. Those in /proc and /sys claim any size, but keep their claim."""
+        then, now, end = self.status, os.fstat(self._descriptor), os.lseek(self._descriptor, 0, os.SEEK_CUR)
+        changed = (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
+        return changed and (end < then.st_size or (then.st_size > 0 and now.st_size < end))
 
     def close(self) -> None:
         if self._descriptor >= 0:

@@ -1,5 +1,6 @@
 """`kkt -l`: a table or JSON, from the headers alone."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..container.block import Block
@@ -22,7 +23,7 @@ BLOCK_ROW = (
 )
 
 
-def list_archives(routes: list[Route], options: Options, console: Console) -> None:
+def list_archives(routes: Iterable[Route], options: Options, console: Console) -> None:
     report = _Json() if options.json else _Table()
     total, listed = Summary(), 0
     for route in routes:

@@ -33,15 +33,19 @@ def _dispatch(console: Console, arguments: list[str]) -> None:
     if given["version"]:
         return write_stdout(f"kkt {__version__}\n")
 
-    from .routes import plan
+    from .routes import Routes
 
     options = interpret(given)
     console.verbosity = options.verbosity
-    if options.mode == "list":
+    if options.mode == "compile":
+        from .compiling import compile_kernels
+
+        compile_kernels(options, console)
+    elif options.mode == "list":
         from .listing import list_archives
 
-        list_archives(plan(options), options, console)
+        list_archives(Routes(options), options, console)
     else:
         from .run import Run
 
-        Run(plan(options), options, console).run()
+        Run(Routes(options), options, console).run()

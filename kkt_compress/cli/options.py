@@ -8,13 +8,13 @@ import click
 
 from .. import encoder
 from ..models.options import MODEL_OPTIONS, Option
-from .sizes import parse_range, parse_size
+from .sizes import MAX_SIZE, parse_range, parse_size
 
 SUFFIX = ".kkt"
 HELP_WIDTH = 80
 ENCODER_OPTIONS = ("level", "block_size", "model", *MODEL_OPTIONS)
 
-Mode = Literal["compress", "decompress", "test", "list", "recover"]
+Mode = Literal["compress", "decompress", "test", "list", "recover", "compile"]
 
 
 class Options(NamedTuple):
@@ -29,6 +29,7 @@ class Options(NamedTuple):
     threads: int
     memory: int | None
     output_limit: int | None
+    flush_timeout: float  # in seconds; 0 for never
     range: tuple[int, int | None] | None
     quick: bool
     json: bool
@@ -74,7 +75,8 @@ GROUPS = {
         _choice("--uncompress mode", "decompress"),
         _choice("-t --test mode", "test", "Decode and verify, writing nothing."),
         _choice("-l --list mode", "list", "Show sizes, models and the memory needed."),
-        _choice("--recover mode", "recover", "Rescue the intact blocks of a damaged file."),
+        _choice("--recover mode", "recover", "Rescue what is left of a damaged file."),
+        _choice("--compile mode", "compile", "Compile every kernel now, into the cache."),
         _parsed("--range", "START:END", parse_range, "With -dc: only these bytes, END excluded."),
         _flag("--quick", "With -t: verify checksums without decoding."),
         _flag("--json", "With -l: print JSON."),
@@ -104,6 +106,13 @@ GROUPS = {
         _parsed("--memlimit", "SIZE", parse_size),
         _parsed("--output-limit", "SIZE", parse_size, "Refuse an archive that is larger, or slower."),
         _parsed("--block-size", "SIZE", parse_size, "Code blocks of SIZE independently (1K to 1G)."),
+        _option(
+            "--flush-timeout",
+            "Write all that a slow pipe gave, after MS ms.",
+            metavar="MS",
+            type=int,
+            default=0,
+        ),
         _flag("-e --extreme", expose_value=False),  # for xz -9e
         _flag("-n --no-name", expose_value=False),  # for gzip -9n
     ],
@@ -136,11 +145,9 @@ standard input and write standard output. unkkt is kkt -d; kktcat is kkt -dc."""
 
 EXAMPLES = (
     ("kkt notes.txt", "Write notes.txt.kkt."),
-    ("kkt -d notes.txt.kkt", "Write notes.txt."),
     ("kkt -9 -r --rm logs", "Replace every file under logs."),
     ("tar -I kkt -cf src.tkkt src", "Make a compressed tar."),
     ("kktcat --range 1M:2M big.kkt", "Decode the second MiB."),
-    ("kkt --recover bad.kkt -o saved", "Rescue what is intact."),
 )
 
 
@@ -182,10 +189,12 @@ def interpret(given: dict[str, Any]) -> Options:
         (remove and output == "-", "--rm needs an output that is a regular file"),
         (partial and mode != "decompress", "--range needs -d"),
         (partial and not (to_stdout or output or files == ("-",)), "--range needs -c or -o"),
+        (mode == "compile" and (given["files"] or output), "--compile takes no files"),
         (given["quick"] and mode != "test", "--quick needs -t"),
         (given["json"] and mode != "list", "--json needs -l"),
         (not given["suffix"] or os.sep in given["suffix"], "a suffix cannot be empty or contain a slash"),
         (given["threads"] < 0, "-T cannot be negative"),
+        (not 0 <= given["flush_timeout"] <= MAX_SIZE, "--flush-timeout is out of range"),
     ):
         if broken:
             raise click.UsageError(rule)
@@ -202,6 +211,7 @@ def interpret(given: dict[str, Any]) -> Options:
         threads=given["threads"],
         memory=given["memory"] or given["memlimit"] or None,  # as in xz, 0 is no limit
         output_limit=given["output_limit"],
+        flush_timeout=given["flush_timeout"] / 1000 if mode == "compress" else 0,
         range=given["range"],
         quick=given["quick"],
         json=given["json"],

@@ -2,16 +2,17 @@
 
 import contextlib
 import errno
+import fcntl
 import os
 import signal
-import stat
 
 from ..native.runtime.buffers import Buffer
-from . import signals
-from .files import naming, write_all
+from . import access, signals
+from .files import Source, naming, write_all
 from .routes import Target, already_exists
 
 NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EMLINK)
+NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
 
 
 class Output:
@@ -35,8 +36,8 @@ class Output:
         except BrokenPipeError:
             signals.die(signal.SIGPIPE)
 
-    def commit(self, like: os.stat_result | None, replace: bool, sync: bool) -> None:
-        """Finish the output. `like` is the file whose owner, mode and times a new file takes."""
+    def commit(self, like: Source, replace: bool, sync: bool) -> None:
+        """Finish the output. `like` is the input, whose owner, rights and times a new file takes."""
         with naming(self.name):
             self._close()
 
@@ -63,11 +64,12 @@ class NewFile(Output):
             signals.cleanups.add(self._unlink)
         return descriptor
 
-    def commit(self, like: os.stat_result | None, replace: bool, sync: bool) -> None:
+    def commit(self, like: Source, replace: bool, sync: bool) -> None:
         with naming(self.name):
-            _set_metadata(self.descriptor, like)
+            inherit = access.copy_metadata if like.is_named_file else access.follow_umask
+            inherit(like.fileno(), like.status, self.descriptor)
             if sync:
-                os.fsync(self.descriptor)
+                _sync(self.descriptor)
             self._close()
             if replace:
                 os.replace(self.temporary, self.name)
@@ -99,30 +101,16 @@ def open_output(target: Target, terminal_allowed: bool) -> Output:
     return output
 
 
-def _set_metadata(descriptor: int, like: os.stat_result | None) -> None:
-    """As far as the user and the file system allow. Failure leaves the file more private, never less."""
-    if like is None:
-        umask = os.umask(0o077)
-        os.umask(umask)
-        mode = 0o666 & ~umask
-    else:
-        mode = like.st_mode & 0o777
-        if not (_try_chown(descriptor, like.st_uid, like.st_gid) or _try_chown(descriptor, -1, like.st_gid)):
-            # The group differs, so it and the others get only the rights that both had.
-            shared = mode & mode >> 3 & stat.S_IRWXO
-            mode = mode & stat.S_IRWXU | shared << 3 | shared
-        with contextlib.suppress(OSError):
-            os.utime(descriptor, ns=(like.st_atime_ns, like.st_mtime_ns))
-    with contextlib.suppress(OSError):
-        os.fchmod(descriptor, mode)
-
-
-def _try_chown(descriptor: int, user: int, group: int) -> bool:
-    try:
-        os.fchown(descriptor, user, group)
-    except OSError:
-        return False
-    return True
+def _sync(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the bytes in the drive's cache. Some file systems have no better."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in NO_FULL_SYNC:
+                raise
+    os.fsync(descriptor)
 
 
 def _rename_without_replacing(old: str, new: str) -> None:
@@ -141,6 +129,6 @@ def _rename_without_replacing(old: str, new: str) -> None:
 def _sync_directory(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)

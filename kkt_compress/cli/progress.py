@@ -14,6 +14,7 @@ from .files import STDERR
 
 DELAY = 1.0  # seconds of work after which a route counts as long
 NAME_WIDTH = 24
+BAR_MEMORY = 5 << 20  # tqdm and what it imports
 
 
 class _Stderr:
@@ -30,7 +31,9 @@ class _Stderr:
 class Bar:
     """`total` is asked only when the bar appears. A bar that is shown `at_once` also stays on the screen."""
 
-    def __init__(self, total: Callable[[], int | None], wanted: bool, at_once: bool) -> None:
+    def __init__(self, total: Callable[[], int | None], wanted: bool, at_once: bool, unit: str = "B") -> None:
+        self.has_room: Callable[[int], bool] = lambda memory: True
+        self._unit = unit
         self.total = functools.cache(total)
         self._wanted = wanted
         self._at_once = at_once
@@ -49,7 +52,9 @@ class Bar:
                 self._tqdm.set_description_str(_label(name), refresh=False)
                 self._tqdm.update(nbytes)
             elif self._at_once or time.monotonic() > self._due:
-                self._show(name)
+                self._wanted = self.has_room(BAR_MEMORY)
+                if self._wanted:
+                    self._show(name)
 
     @contextlib.contextmanager
     def hidden(self) -> Iterator[None]:
@@ -79,8 +84,8 @@ class Bar:
             leave=self._at_once,
             dynamic_ncols=True,
             miniters=0,
-            unit="B",
-            unit_scale=True,
+            unit=self._unit,
+            unit_scale=self._unit == "B",
             unit_divisor=1024,
         )
 

@@ -9,22 +9,28 @@ from .routes import Refused
 from .transfer import Transfer
 
 
-def recover(transfer: Transfer, pool: Pool, progress: Progress) -> None:
+def recover(transfer: Transfer, pool: Pool, progress: Progress, output_limit: int | None) -> None:
     """Losses make the status 1, but the output is kept unless it is empty."""
     assert transfer.source
     try:
-        result = recover_file(transfer.source.as_file(), cast(IO[bytes], transfer), pool, progress)
+        result = recover_file(
+            transfer.source.as_file(), cast(IO[bytes], transfer), pool, progress, output_limit
+        )
     finally:
         pool.clear()  # after an error, nothing that is queued may reach this output or the next
     if result.losses and not result.size:
         raise Refused("nothing could be recovered")
     transfer.remarks = [f"repaired a flipped bit in the block at offset {place}" for place in result.repairs]
+    if result.unreadable:
+        transfer.remarks.append(f"{result.unreadable} bytes of the archive could not be read")
     transfer.losses = [_describe(loss) for loss in result.losses]
 
 
 def _describe(loss: Loss) -> str:
     if loss.size is None:
         return f"an unknown number of bytes may be missing at byte {loss.start} of the output"
+    if loss.unverified:
+        return f"bytes {loss.start}:{loss.start + loss.size} are unverified, from a cut or damaged block"
     if loss.filled:
         return f"lost bytes {loss.start}:{loss.start + loss.size}, filled with zeros"
     return f"lost {loss.size} bytes at byte {loss.start} of the output, too many to fill with zeros"

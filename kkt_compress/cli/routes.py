@@ -1,6 +1,7 @@
 """From the names on the command line to routes: what to read, where to write it, and what to leave alone.
 
-Every route is planned before any is done, so that a clash between two of them is found before any work.
+Every route is planned before any is done, so that a clash between two of them is found before any work. Only
+the names are kept, since there may be millions, and each route is worked out again in its turn.
 """
 
 import errno
@@ -16,6 +17,7 @@ from .files import STANDARD, STDIN, STDOUT, STDOUT_NAME, Source, descriptor_name
 from .options import SUFFIX, Options
 
 TAR_SUFFIX = ".tkkt"
+MEMORY_PER_ROUTE = 400  # bytes while planning, besides two copies of its path
 
 
 class Skipped(Exception):
@@ -44,16 +46,42 @@ class Route(NamedTuple):
         return "(stdin)" if self.path == STANDARD else self.path
 
 
-def plan(options: Options) -> list[Route]:
-    routes = [route for path in options.files for route in _expand(path, options)]
-    inputs = {_identity(route.status) for route in routes if route.status}
-    if options.output not in (None, STANDARD) and sum(not route.problem for route in routes) > 1:
-        raise click.UsageError("-o takes one input; -c joins several")
-    _check_distinct_outputs(routes)
-    return [
-        route._replace(problem=_danger(route.target, inputs, options)) if route.target else route
-        for route in routes
-    ]
+class Routes:
+    """Raises `click.UsageError` if they clash."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._named = set(options.files)
+        self._entries: list[str | Route] = []  # a path, or a route with a problem
+        self._inputs: set[int] = set()
+        self._resolve = functools.cache(os.path.realpath)
+        self.memory = 0  # in bytes
+        writers: dict[str, str] = {}
+        workable = 0
+        for route in (route for path in options.files for route in _expand(path, options)):
+            self._entries.append(route if route.problem else route.path)
+            self.memory += MEMORY_PER_ROUTE + 2 * len(route.path)
+            workable += not route.problem
+            if workable > 1 and options.output not in (None, STANDARD):
+                raise click.UsageError("-o takes one input; -c joins several")
+            if route.status:
+                self._inputs.add(_identity(route.status))
+            if route.target and not route.target.direct:
+                self._claim_output(route, route.target, writers)
+
+    def __iter__(self) -> Iterator[Route]:
+        for entry in self._entries:
+            route = _job(entry, self._options, entry in self._named) if isinstance(entry, str) else entry
+            if route.target:
+                route = route._replace(problem=_danger(route.target, self._inputs, self._options))
+            yield route
+
+    def _claim_output(self, route: Route, target: Target, writers: dict[str, str]) -> None:
+        directory, name = os.path.split(target.name)
+        place = os.path.join(self._resolve(directory), name)
+        if place in writers:
+            raise click.UsageError(f"{writers[place]} and {route.name} would both write {target.name}")
+        writers[place] = route.name
 
 
 def original_name(path: str, suffix: str) -> str | None:
@@ -84,14 +112,17 @@ def _walk(top: str, options: Options) -> Iterator[Route]:
     directories = [top]
     while directories:
         directory = directories.pop()
+        files: list[str] = []
+        below: list[str] = []
         try:
-            entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
-            directories += (entry.path for entry in entries[::-1] if entry.is_dir(follow_symlinks=False))
-            files = [entry.path for entry in entries if not (entry.is_symlink() or entry.is_dir())]
+            for entry in os.scandir(directory):
+                if not entry.is_symlink():
+                    (below if entry.is_dir() else files).append(entry.path)
         except OSError as error:
             yield Route(directory, problem=error)
             continue
-        for path in files:
+        directories += sorted(below, reverse=True)
+        for path in sorted(files):
             if (original_name(path, options.suffix) is None) == (options.mode == "compress"):
                 yield _job(path, options, named=False)
 
@@ -101,7 +132,7 @@ def _job(path: str, options: Options, named: bool) -> Route:
         status = _examine(path, options, named)
         return Route(path, status, _target(path, options) if options.writes else None)
     except (OSError, Skipped) as problem:
-        return Route(path, problem=problem)
+        return Route(path, problem=problem.with_traceback(None))
 
 
 def _examine(path: str, options: Options, named: bool) -> os.stat_result:
@@ -137,6 +168,8 @@ def _target(path: str, options: Options) -> Target:
     direct = special or descriptor is not None
     if direct and options.remove:
         raise click.UsageError("--rm needs an output that is a regular file")
+    if options.flush_timeout and not direct:  # a signal would remove all that had been flushed
+        raise click.UsageError("--flush-timeout needs an output that is written in place: use > FILE")
     return Target(name, descriptor, direct, status)
 
 
@@ -151,18 +184,7 @@ def _output_name(path: str, options: Options) -> str:
     return original
 
 
-def _check_distinct_outputs(routes: list[Route]) -> None:
-    resolve = functools.cache(os.path.realpath)
-    writers: dict[tuple[str, str], Route] = {}
-    for route in routes:
-        if route.target and not route.target.direct:
-            directory, name = os.path.split(route.target.name)
-            first = writers.setdefault((resolve(directory), name), route)
-            if first is not route:
-                raise click.UsageError(f"{first.name} and {route.name} would both write {route.target.name}")
-
-
-def _danger(target: Target, inputs: set[tuple[int, int]], options: Options) -> Exception | None:
+def _danger(target: Target, inputs: set[int], options: Options) -> Exception | None:
     mode = target.status.st_mode if target.status else 0
     two_way = stat.S_ISCHR(mode) or stat.S_ISSOCK(mode)
     if target.status and _identity(target.status) in inputs and not two_way:
@@ -178,5 +200,5 @@ def already_exists(name: str) -> FileExistsError:
     return FileExistsError(errno.EEXIST, "already exists (-f replaces it)", name)
 
 
-def _identity(status: os.stat_result) -> tuple[int, int]:
-    return status.st_dev, status.st_ino
+def _identity(status: os.stat_result) -> int:
+    return status.st_dev << 128 | status.st_ino

@@ -5,31 +5,37 @@ time, to be decoded and compared, and later files may overtake it: so reports ha
 """
 
 import collections
+import itertools
 import os
+import resource
 import stat
-import threading
+import time
+from collections.abc import Callable
 
 import click
 
 from ..container.header import MAGIC
 from ..container.reader import READ_STEP, resembles_archive
 from ..models.base import Progress
-from ..native.runtime.kernel import compile_listeners
 from ..streams import jobs
 from ..streams.options import Encoding, make_encoding
 from ..streams.pool import Job, Pool
+from .compiling import explain_compiling
 from .console import Console, explain
-from .files import STANDARD, STDERR, STDOUT, Source
+from .files import STANDARD, STDOUT, Source
 from .options import Options
 from .outputs import NewFile
 from .progress import Bar
-from .routes import Route, Skipped, original_name
+from .routes import Route, Routes, Skipped, original_name
 from .summary import models_of, process_memory, work_of
 from .transfer import Transfer
 
+SPARE_DESCRIPTORS = 40  # for the standard streams, imports, the kernel cache and the compilers' pipes
+MIB = 1 << 20
+
 
 class Run:
-    def __init__(self, routes: list[Route], options: Options, console: Console) -> None:
+    def __init__(self, routes: Routes, options: Options, console: Console) -> None:
         self._routes = routes
         self._options = options
         self._console = console
@@ -41,23 +47,23 @@ class Run:
             if options.memory
             else None
         )
-        self._pool = Pool(options.threads, options.memory, overhead=process_memory(models))
+        overhead = process_memory(models) + routes.memory // MIB * MIB  # a few routes are part of the first
+        self._pool = Pool(options.threads, options.memory, overhead=overhead)
+        self._descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         self._unreported: collections.deque[Transfer] = collections.deque()
         self._unverified: collections.deque[Transfer] = collections.deque()
         self._reported = 0  # routes
         self._reported_work = 0  # in the bar's units
         self._output_failed = False
-        self._compilation_explained = threading.Lock()  # taken once, by whichever thread is first
 
-        watched = os.isatty(STDERR) and options.verbosity >= 0
         prints_data = options.writes and os.isatty(STDOUT) and STANDARD in (options.output, *options.files)
-        wanted = watched and not prints_data if options.progress is None else options.progress
+        wanted = console.is_watched and not prints_data if options.progress is None else options.progress
         self._bar = Bar(self._total_work, wanted, at_once=bool(options.progress))
         if wanted and STANDARD in options.files:
             self._bar.total()  # standard input cannot be summarised once reading has begun
+        self._bar.has_room = self._pool.budget.grant
         console.make_room = self._bar.hidden
-        if watched:
-            compile_listeners.append(self._explain_compilation)
+        explain_compiling(console)
 
     def run(self) -> None:
         try:
@@ -78,9 +84,16 @@ class Run:
         while self._unverified or self._pool.step():
             self._queue_verifications()
 
+    def _lacks_descriptors(self) -> bool:
+        """Whether one more route might not get its two."""
+        needed = SPARE_DESCRIPTORS + 2 * (len(self._unreported) + 1)
+        return self._descriptors != resource.RLIM_INFINITY and needed > self._descriptors
+
     def _start(self, route: Route) -> None:
         if route.status and not stat.S_ISREG(route.status.st_mode):
             self._drain()  # a pipe may keep us waiting
+        while self._lacks_descriptors() and self._pool.step():
+            self._queue_verifications()
         transfer = Transfer(route, self._options)
         self._unreported.append(transfer)
         try:
@@ -91,12 +104,14 @@ class Run:
     def _queue(self, transfer: Transfer, source: Source) -> None:
         options, file = self._options, source.as_file()
         job = Job(transfer.write, self._progress(transfer), lambda error: self._written(transfer, error))
+        source.idle = self._pool.advance
         if self._encoding:
-            jobs.queue_compression(file, self._encoding, self._pool, job)
+            flush_due = _flush_timer(source, options.flush_timeout) if options.flush_timeout else None
+            jobs.queue_compression(file, self._encoding, self._pool, job, flush_due)
         elif options.mode == "recover":
             from .recovery import recover
 
-            recover(transfer, self._pool, job.progress)
+            recover(transfer, self._pool, job.progress, options.output_limit)
             job.done(None)
         elif options.quick:
             jobs.quick_check(file, job.progress)
@@ -113,14 +128,16 @@ class Run:
             )
 
     def _is_plain(self, route: Route, source: Source) -> bool:
-        """Whether -dcf copies this input. An empty one is a cut archive only if it is named like one."""
+        """Whether -dcf copies this input. One that is named like an archive is one, however damaged."""
         options = self._options
         if not (options.mode == "decompress" and options.force and options.range is None):
             return False
         if options.output != STANDARD and (options.output or route.path != STANDARD):
             return False
+        if original_name(route.path, options.suffix) is not None:
+            return False
         lead = source.peek(len(MAGIC))
-        return not resembles_archive(lead) if lead else original_name(route.path, options.suffix) is None
+        return not (lead and resembles_archive(lead))
 
     def _written(self, transfer: Transfer, error: Exception | None) -> None:
         if self._encoding and transfer.removes and not error:
@@ -182,17 +199,23 @@ class Run:
         return advance
 
     def _total_work(self) -> int | None:
-        remaining = work_of(self._routes[self._reported :], self._options)
+        remaining = work_of(itertools.islice(self._routes, self._reported, None), self._options)
         return None if remaining is None else self._reported_work + remaining
 
-    def _explain_compilation(self) -> None:
-        from ..native.runtime import cache
 
-        if self._compilation_explained.acquire(blocking=False):
-            if cache.prepare():
-                self._console.note("compiling for this processor, which takes a few seconds the first time")
-            else:
-                self._console.note("compiling on every run: set KKT_CACHE_DIR to a private, writable folder")
+def _flush_timer(source: Source, timeout: float) -> Callable[[], bool]:
+    """To call after each read. As in xz, a flush is due if the next read would wait and bytes have waited."""
+    deadline: float | None = None
+
+    def due() -> bool:
+        nonlocal deadline
+        deadline = deadline or time.monotonic() + timeout
+        if source.wait(deadline):
+            return False
+        deadline = None
+        return True
+
+    return due
 
 
 def _encoding_of(options: Options) -> Encoding:

@@ -12,7 +12,7 @@ from .routes import Route
 
 # Resident bytes beside the blocks' own, measured on x86-64 Linux.
 INTERPRETER_MEMORY = 19 << 20
-KERNEL_MEMORY = 58 << 20  # LLVM, which stored blocks do without, and as many kernels as mixed data loads
+KERNEL_MEMORY = 2 << 20  # the models and as many kernels as mixed data loads, which stored blocks do without
 
 
 def process_memory(models: Iterable[str] | None) -> int:
@@ -67,7 +67,7 @@ def _size(route: Route) -> int | None:
     return route.status.st_size if route.status and stat.S_ISREG(route.status.st_mode) else None
 
 
-def models_of(routes: list[Route]) -> set[str] | None:
+def models_of(routes: Iterable[Route]) -> set[str] | None:
     """The models in these archives, if that can be known beforehand."""
     models: set[str] = set()
     for route in routes:
@@ -78,7 +78,7 @@ def models_of(routes: list[Route]) -> set[str] | None:
     return models
 
 
-def work_of(routes: list[Route], options: Options) -> int | None:
+def work_of(routes: Iterable[Route], options: Options) -> int | None:
     """The original bytes that these routes will code, if that can be known beforehand."""
     total = 0
     for route in routes:

@@ -1,7 +1,6 @@
 """One route under way: its open files, and the steps that make its result final."""
 
 import os
-import stat
 
 from ..container.reader import READ_STEP
 from ..native.runtime.buffers import Buffer
@@ -22,8 +21,8 @@ class Transfer:
         self.work = 0  # original bytes coded so far
         self.finished = False
         self.error: Exception | None = None
-        self.remarks: list[str] = []  # of recovery: what was repaired
-        self.losses: list[str] = []  # and what was not
+        self.remarks: list[str] = []  # what recovery repaired
+        self.losses: list[str] = []  # what the output lacks, though it is kept
 
     def open(self) -> Source:
         if self.route.problem:
@@ -85,11 +84,10 @@ class Transfer:
 
     def _commit(self) -> None:
         assert self.source
+        if self.source.shrank and not self.removes:
+            self.losses.append("shrank while it was being read, so the result may lack part of it")
         if self.output:
-            is_file = self.route.path != STANDARD and stat.S_ISREG(self.source.status.st_mode)
-            self.output.commit(
-                self.source.status if is_file else None, self._options.force, sync=self.removes
-            )
+            self.output.commit(self.source, self._options.force, sync=self.removes)
         if self.removes:
             if self._input_changed():
                 raise Refused("changed while it was being read, so it is kept")

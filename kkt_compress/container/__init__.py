@@ -2,5 +2,5 @@
 
 An archive is one or more streams, and a stream is a chain of blocks that each decode alone. `integers`,
 `checks` and `header` are the bytes; `block` codes one block; `splitter` and `reader` turn an input into
-blocks; `repair` and `salvage` find what is left of a damaged archive.
+blocks; `ending` tells whether an archive can be appended to; `recovery` finds what is left of a damaged one.
 """

@@ -14,12 +14,15 @@ class Allowance:
 
     def charge(self, block: Block) -> None:
         """Raise OutputLimitError if the archive is over the limit by the end of `block`."""
-        if self._limit is None:
+        self.check(block.stop)  # first, as it needs no model
+        if self._limit is None or block.position in self._surcharged:
             return
-        if block.stop > self._limit:
-            raise OutputLimitError(self._limit)
-        if block.position not in self._surcharged and (excess := block.work() - block.size) > 0:
+        if (excess := block.work() - block.size) > 0:
             self._surcharged.add(block.position)
             self._surcharge += excess
-        if block.stop + self._surcharge > self._limit:
-            raise OutputLimitError(self._limit, work=block.stop + self._surcharge)
+            self.check(block.stop)
+
+    def check(self, size: int) -> None:
+        """The same for an output of `size` bytes, from the blocks charged so far."""
+        if self._limit is not None and (work := size + self._surcharge) > self._limit:
+            raise OutputLimitError(self._limit, work if size <= self._limit else None)

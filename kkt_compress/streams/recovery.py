@@ -1,5 +1,6 @@
 """Rescuing what is left of a damaged archive."""
 
+import bisect
 import contextlib
 import functools
 import shutil
@@ -7,15 +8,15 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from ..container.block import Block, decode_block
 from ..container.header import LEAD_BYTES
 from ..container.reader import READ_STEP, is_seekable, not_an_archive, resembles_archive
-from ..container.recovery.repair import flip, locate_flips
+from ..container.recovery.mend import Mending, decode_remains
 from ..container.recovery.salvage import Stream, find_streams
 from ..container.recovery.scan import Found, Scanner
 from ..errors import CorruptError
-from ..models.base import Progress, ignore_progress
+from ..models.base import Partial, Progress, ignore_progress
 from ..native.runtime.buffers import Buffer
+from .allowance import Allowance
 from .jobs import write_all
 from .pool import Job, Pool, Task, raise_error
 
@@ -27,32 +28,39 @@ FILL_PER_VERIFIED_BYTE = 4
 
 
 class Loss(NamedTuple):
-    """Original bytes that are gone, by their place in the output."""
+    """Original bytes that are gone, or that may be wrong, by their place in the output."""
 
     start: int
     size: int | None  # None if the archive no longer tells
-    filled: bool  # zeros stand in for them; otherwise what follows has moved up
+    filled: bool  # something stands in for them; otherwise what follows has moved up
+    unverified: bool = False  # that is what a damaged block decoded to, and not zeros
 
 
 class Recovery(NamedTuple):
     size: int  # of the output
     losses: list[Loss]
     repairs: list[int]  # the positions in the archive of the blocks that had a bit flipped back
+    unreadable: int  # bytes of the archive, which were taken as zeros
 
 
 def recover_file(
-    source: IO[bytes], target: IO[bytes], pool: Pool, progress: Progress = ignore_progress
+    source: IO[bytes],
+    target: IO[bytes],
+    pool: Pool,
+    progress: Progress = ignore_progress,
+    output_limit: int | None = None,
 ) -> Recovery:
-    """Write every block that is intact or can be repaired. A pipe is first copied to a temporary file."""
+    """Write all that the archive still tells. A pipe is first copied to a temporary file."""
     with _seekable(source) as file:
         scanner = Scanner(file)
-        streams, ends_in_gap = find_streams(scanner)
+        rescue = _Rescue(scanner, target, pool, progress, output_limit)
+        streams, ends_in_gap = find_streams(scanner, rescue.decoded)
         lead = scanner.read(0, LEAD_BYTES)
         if not (streams or resembles_archive(lead) or any(scanner.scan())):
             raise not_an_archive(lead)
-        rescue = _Rescue(scanner, target, pool, progress)
+        starts = sorted(run[0].block.position for stream in streams for run in stream.runs)
         for stream in streams:
-            rescue.stream(stream)
+            rescue.stream(stream, starts)
         if ends_in_gap or not streams:
             rescue.queue_loss(None)
         pool.drain()
@@ -70,32 +78,26 @@ def _seekable(source: IO[bytes]) -> Iterator[IO[bytes]]:
         yield copy
 
 
-def rescue_block(payload: Buffer, block: Block, progress: Progress) -> tuple[Buffer, ...]:
-    """Decode a block, flipping back one bit of its payload if that makes the CRC and the checksum match."""
-    crc = block.header.crc
-    if not (syndrome := crc.of(payload) ^ block.header.payload_crc):
-        return (decode_block(payload, block, progress),)
-    for bit in locate_flips(crc, syndrome, len(payload)):
-        with contextlib.suppress(CorruptError):
-            return (decode_block(flip(payload, bit), block, progress),)
-    raise CorruptError("a block's payload is beyond repair", block.position)
-
-
 class _Rescue:
     """Each block and each loss is a job of its own, so that they reach the output in order."""
 
-    def __init__(self, scanner: Scanner, target: IO[bytes], pool: Pool, progress: Progress) -> None:
+    def __init__(
+        self, scanner: Scanner, target: IO[bytes], pool: Pool, progress: Progress, output_limit: int | None
+    ) -> None:
         self._scanner = scanner
         self._target = target
         self._pool = pool
         self._progress = progress
+        self._limit = Allowance(output_limit)
         self._allowance = FILL_AT_LEAST + FILL_PER_ARCHIVE_BYTE * scanner.size
+        self._planned = 0  # the output's size once the queue is done, with every loss filled
         self._size = 0
         self._owed: list[int | None] = []  # losses wait for the next verified block, which may pay for them
         self._losses: list[Loss] = []
         self._repairs: list[int] = []
 
-    def stream(self, stream: Stream) -> None:
+    def stream(self, stream: Stream, starts: list[int]) -> None:
+        """`starts` are the positions of all the runs of blocks, in order. A payload ends at the next one."""
         end, last = 0, False
         for found in stream.blocks():
             header = found.block.header
@@ -103,47 +105,77 @@ class _Rescue:
                 self.queue_loss(header.offset - end)
             elif header.first and stream.after_gap:
                 self.queue_loss(None)
-            self._queue_block(found)
+            later = bisect.bisect(starts, found.block.position)
+            self._queue_block(found, starts[later] if later < len(starts) else self._scanner.size)
             end, last = header.offset + header.size, header.last
         if not last:
             self.queue_loss(None)
 
+    def decoded(self, found: Found) -> Buffer:
+        """What a damaged block decodes to, gaps and all, ahead of its turn."""
+        block = found.block
+        with contextlib.suppress(CorruptError):
+            self._limit.charge(block)
+            if self._pool.budget.allows(block.memory()) and (payload := self._scanner.payload(found)):
+                return decode_remains(payload, block, lambda _: self._progress(0)).data
+        return b""
+
     def queue_loss(self, size: int | None) -> None:
+        self._planned += size or 0
+        self._limit.check(self._planned)
         self._pool.end(Job(self._write, done=lambda error: self._owed.append(size)))
 
     def finish(self) -> Recovery:
         self._settle()
-        return Recovery(self._size, self._losses, self._repairs)
+        return Recovery(self._size, self._losses, self._repairs, self._scanner.unreadable)
 
-    def _queue_block(self, found: Found) -> None:
-        block, header = found.block, found.block.header
+    def _queue_block(self, found: Found, next_start: int) -> None:
+        block, header = found.block._replace(start=self._planned), found.block.header
         try:
             memory = block.memory()
         except CorruptError:
             return self.queue_loss(block.size)
-        if not self._scanner.worth_reading(found):
-            return self.queue_loss(block.size)
+        if not (found.sound_end or self._pool.budget.allows(memory)):
+            return self.queue_loss(block.size)  # its sizes may be bogus, and must not end the rescue
         self._pool.budget.require(memory)
-        payload = self._scanner.read(block.payload_position, header.payload_size)
+        self._limit.charge(block)
+        self._planned = block.stop
+        payload = self._scanner.payload(found, next_start)
         damaged = header.crc.of(payload) != header.payload_crc
-        done = functools.partial(self._done, block, found.repaired or damaged)
-        job = Job(self._write, self._progress, done)
-        self._pool.put(
-            Task(rescue_block, payload, (block,), block.size, memory + damaged * len(payload)), job
+        mending = Mending(block)
+        job = Job(
+            self._write, self._progress, functools.partial(self._done, mending, found.repaired or damaged)
         )
+        self._pool.put(Task(mending.decode, payload, (), block.size, memory + damaged * len(payload)), job)
         self._pool.end(job)
 
-    def _done(self, block: Block, repaired: bool, error: Exception | None) -> None:
+    def _done(self, mending: Mending, repaired: bool, error: Exception | None) -> None:
+        block = mending.block
         if isinstance(error, CorruptError):
-            self._owed.append(block.size)
+            self._write_remains(mending.remains, block.size)
             return
         raise_error(error)
         if repaired:
             self._repairs.append(block.position)
 
+    def _write_remains(self, remains: Partial, size: int) -> None:
+        end = 0
+        for part in remains.known:
+            if part.start > end:
+                self._owed.append(part.start - end)
+            self._settle()
+            self._note(Loss(self._size, len(part), filled=True, unverified=True))
+            self._emit(remains.data[part.start : part.stop])
+            end = part.stop
+        if end < size:
+            self._owed.append(size - end)
+
     def _write(self, data: Buffer) -> None:
         self._allowance += FILL_PER_VERIFIED_BYTE * len(data)
         self._settle()
+        self._emit(data)
+
+    def _emit(self, data: Buffer) -> None:
         write_all(self._target, data)
         self._size += len(data)
 
@@ -161,7 +193,8 @@ class _Rescue:
     def _note(self, loss: Loss) -> None:
         """Add a loss, joining it to a neighbour of its kind."""
         before = self._losses[-1] if self._losses else None
-        if before and before.filled and loss.filled and before.start + (before.size or 0) == loss.start:
+        alike = before and before.filled and loss.filled and before.unverified == loss.unverified
+        if before and alike and before.start + (before.size or 0) == loss.start:
             self._losses[-1] = before._replace(size=(before.size or 0) + (loss.size or 0))
         elif loss != before or loss.size is not None:
             self._losses.append(loss)

@@ -65,7 +65,7 @@ class Writer:
 
     def flush(self) -> None:
         """Write the blocks that are coded."""
-        if not self._is_inherited():
+        if not (self._settled or self._is_inherited()):
             with self._exclusive(), self._guard():
                 self._deliver()
 
@@ -78,6 +78,9 @@ class Writer:
     def close(self, complete: bool) -> None:
         """Write everything. Unless it is `complete`, the archive is left to read as truncated."""
         if self._is_inherited():
+            return
+        if self._settled:  # all is written, and the modules below may be gone
+            self._sink.close()
             return
         with self._exclusive():
             try:

@@ -25,10 +25,23 @@ def test_plain_data_is_copied_through_in_order():
     kkt("-df", write("c.kkt", b"plain"), status=1, says="not a kkt file")
 
 
+def test_what_is_named_like_an_archive_is_never_copied_through():
+    files = [write(name, bytes(512) + ARCHIVE[512:]) for name in ("a.kkt", "b.tkkt", "c.z")]
+    assert kkt("-dcf", "-S.z", *files, status=1, says=["not a kkt file"] * 3) == b""
+
+
+@pytest.mark.parametrize("operation", ["-dc", "-t", "--recover"])
+def test_the_output_limit(operation):
+    kkt(operation, "--output-limit=3500", input=ARCHIVE)
+    kkt(operation, "--output-limit=3499", input=ARCHIVE, status=1, says="more than the limit of 3499 bytes")
+    slow = encode_header(BLOCKS[0].header._replace(model=12, size=1000, last=True), b"")
+    kkt(operation, "--output-limit=1000", input=slow, status=1, says="too slow")
+
+
 def test_what_is_nearly_the_magic_is_damage_and_is_not_copied():
     near = [flip(ARCHIVE, i, 1 << bit) for i in range(len(MAGIC)) for bit in range(8)]
     cut = [MAGIC[:length] for length in range(len(MAGIC) + 1)]
-    files = [write(f"{i}.kkt", data) for i, data in enumerate(near + cut)]
+    files = [write(f"{i}" if data else "empty.kkt", data) for i, data in enumerate(near + cut)]
     assert kkt("-dcf", *files, status=1, says=["corrupt"] * len(near) + ["truncated"] * len(cut)) == b""
 
 

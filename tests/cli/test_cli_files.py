@@ -4,10 +4,11 @@ import os
 import resource
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from shell_tools import TEXT, kkt, names, noise, read, shell, stored, wait_until, with_variables, write
+from shell_tools import TEXT, kkt, names, noise, read, shell, stored, text, wait_until, with_variables, write
 
 from kkt_compress import decompress
 
@@ -245,3 +246,28 @@ def test_closed_streams_that_are_not_needed_do_no_harm():
     shell("kkt -v --progress a <&- >&- 2>&-")
     assert shell("kkt -dcv --progress missing a.kkt 2>&-", status=1) == TEXT
     shell("kkt <&-", status=1, says="(stdin): Bad file descriptor")
+
+
+@pytest.mark.parametrize("options", ["", "--rm"])
+def test_recursion_needs_few_descriptors(options):
+    write("many/0", text(1 << 20))  # slow enough for the others to queue up behind it
+    for number in range(1, 100):
+        write(f"many/{number}", noise(20_000))
+    shell(f"ulimit -n 64; kkt -T4 -r {options} many")
+    assert len(list(Path("many").glob("*.kkt"))) == 100
+
+
+@pytest.mark.parametrize("regrows", [0, 1000])
+def test_an_input_that_shrinks_is_reported_and_what_was_read_is_kept(inject, regrows):
+    rotating = inject(f"""
+        from kkt_compress.streams.jobs import Encoder
+        feed = Encoder.feed
+        Encoder.feed = lambda *given: (feed(*given), os.truncate("a", {regrows}))
+    """)
+    kkt("--model=store", write("a", noise(200_000)), env=rotating, status=1, says="a: shrank")
+    assert noise(200_000).startswith(decompress(read("a.kkt")))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_file_that_claims_another_size_has_not_shrunk():
+    assert decompress(kkt("-c", "--model=store", "/proc/version")) == read("/proc/version")

@@ -7,6 +7,7 @@ import pytest
 from shell_tools import TEXT, blocks_of, kkt, names, noise, peak_memory, read, text, write
 
 from kkt_compress import compress
+from kkt_compress.cli.summary import process_memory
 from kkt_compress.container.header import encode_header
 from kkt_compress.models.base import MAX_BLOCK_SIZE
 
@@ -83,3 +84,10 @@ def test_extreme_fields_with_valid_checksums_allocate_nothing():
         status=1,
         says=["needs more memory", "corrupt", "corrupt"],
     )
+
+
+def test_the_limit_covers_the_names_of_many_files():
+    for number in range(5000):
+        write(f"many/{number:0200}", b"")
+    limit = process_memory(["store"]) + 4 * MIB
+    assert peak_memory(f"kkt --model=store -rc -M {limit} many > out") <= limit

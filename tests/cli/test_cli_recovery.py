@@ -17,12 +17,24 @@ def without(data, start, stop):
 
 
 @pytest.mark.parametrize("index", [0, 1, 2])
-@pytest.mark.parametrize("part", ["position", "payload_position"])
-def test_every_other_block_is_rescued_in_its_place(index, part):
+def test_every_other_block_is_rescued_in_its_place(index):
     block = BLOCKS[index]
-    write("a.kkt", wipe(ARCHIVE, getattr(block, part), 12))
+    write("a.kkt", wipe(ARCHIVE, block.position, 12))
     kkt("--recover", "a.kkt", "-o", "out", status=1, says=f"lost bytes {block.start}:{block.stop}, filled")
     assert read("out") == without(TEXT, block.start, block.stop)
+
+
+@pytest.mark.parametrize("index", [0, 1, 2])
+def test_a_damaged_payload_is_written_as_unverified(index):
+    block = BLOCKS[index]
+    write("a.kkt", wipe(ARCHIVE, block.payload_position, 12))
+    kkt("--recover", "a.kkt", "-o", "out", status=1, says=f"bytes {block.start}:{block.stop} are unverified")
+    assert read("out") == wipe(TEXT, block.start, 12)
+
+
+def test_a_cut_block_gives_its_start():
+    says = ["bytes 3072:3400 are unverified", "lost bytes 3400:3500"]
+    assert kkt("--recover", input=ARCHIVE[:-100], status=1, says=says) == without(TEXT, 3400, 3500)
 
 
 def test_a_flipped_bit_is_repaired_with_status_0():

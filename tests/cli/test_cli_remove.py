@@ -80,3 +80,12 @@ def test_many_files_on_several_threads_are_reported_in_order():
         write(name, data)
     kkt("--rm", "-v", "-T3", "--block-size=20k", *contents, says=[f"kkt: {name}: " for name in contents])
     assert kkt("-dc", "-T3", *names()) == b"".join(contents.values())
+
+
+def test_a_full_sync_is_used_where_there_is_one(inject):
+    like_macos = inject("""
+        import fcntl
+        fcntl.F_FULLFSYNC = 51
+        fcntl.fcntl = lambda _, command: os.write(1, b"%d " % command)
+    """)
+    assert kkt("--rm", "--model=store", write("a"), env=like_macos) == b"51 51 "

@@ -10,7 +10,19 @@ import termios
 from pathlib import Path
 
 import pytest
-from shell_tools import TEXT, kkt, names, noise, shell, stored, text, wait_until, with_variables, write
+from shell_tools import (
+    TEXT,
+    kkt,
+    names,
+    noise,
+    run,
+    shell,
+    stored,
+    text,
+    wait_until,
+    with_variables,
+    write,
+)
 
 from kkt_compress import TruncatedError, decompress
 
@@ -83,6 +95,30 @@ def test_the_first_run_says_once_that_it_compiles(tmp_path):
     assert on_terminal(*arguments, env=cold) == b""
     (tmp_path / "cache").chmod(0o777)
     assert b"set KKT_CACHE_DIR" in on_terminal("--no-progress", "--order=1", "-c", "a", env=cold)
+    kkt("--order=1", "-c", "a", env=cold, says="compiling on every run")
+
+
+def test_compiling_in_advance(inject, tmp_path):
+    one_kernel = inject("""
+        from kkt_compress.models.mix.machine import EDGE
+        from kkt_compress.native.runtime import catalogue
+        catalogue.kernels = lambda: [EDGE.unloaded()]
+    """)
+    cold = one_kernel | {"KKT_CACHE_DIR": str(tmp_path / "cache")}
+    assert b"1/1" in on_terminal("--compile", env=cold)
+    assert any((tmp_path / "cache").iterdir())
+    kkt("--compile", env=cold)
+    kkt("--compile", env=one_kernel | {"KKT_CACHE_DIR": "/dev/null/cache"}, status=1, says="cannot keep")
+
+
+@pytest.mark.parametrize("command", ["kkt", "kkt-lab"])
+def test_windows_gets_one_line(inject, command):
+    windows = inject("""
+        import signal
+        sys.platform, sys.modules["fcntl"], sys.modules["resource"] = "win32", None, None
+        del signal.SIGHUP
+    """)
+    run(command, "--help", env=windows, status=1, says=f"{command}: Windows is not supported")
 
 
 def start(*arguments, ignored=(), **options):

@@ -1,11 +1,14 @@
+import errno
 import io
 import itertools
 import random
+import re
 
 import pytest
+import samples
 from archives import Pipe, flipped, forge, noise, pieces, stored
 
-from kkt_compress import NotKktError, UnsupportedError, compress
+from kkt_compress import NotKktError, OutputLimitError, UnsupportedError, compress
 from kkt_compress.container.header import MAGIC
 from kkt_compress.streams import recovery
 from kkt_compress.streams.jobs import list_blocks
@@ -15,14 +18,24 @@ from kkt_compress.streams.recovery import Loss, recover_file
 BLOCK = 1024
 DATA = noise(5 * BLOCK + 300)
 ARCHIVE = stored(DATA)
+PROSE = samples.prose(60_000)
 
 
-def recover(archive, threads=1, source=io.BytesIO):
+def recover_all(archive, threads=1, source=io.BytesIO, **limit):
     output = io.BytesIO()
     with Pool(threads) as pool:
-        result = recover_file(source(bytes(archive)), output, pool)
+        result = recover_file(source(bytes(archive)), output, pool, **limit)
     assert result.size == len(output.getvalue())
     return output.getvalue(), result
+
+
+def recover(archive, **how):
+    """With zeros for the unverified bytes too, so that every other byte must be right."""
+    output, result = recover_all(archive, **how)
+    for loss in result.losses:
+        if loss.unverified:
+            output = overwritten(output, loss.start, loss.size, b"\0")
+    return output, result
 
 
 def blocks_of(archive):
@@ -81,7 +94,7 @@ def test_damage_that_looks_like_one_flip_is_not_accepted():
     for index, byte in enumerate((0x1DB710641).to_bytes(5, "little")):
         damaged[block.payload_position + 100 + index] ^= byte
     output, result = recover(damaged)
-    assert (output, result.losses) == (without(DATA, block), [Loss(BLOCK, BLOCK, True)])
+    assert (output, result.losses) == (without(DATA, block), [Loss(BLOCK, BLOCK, True, True)])
 
 
 @pytest.mark.parametrize("filler", [b"\0", b"\xa5"])
@@ -101,7 +114,7 @@ def test_neighbouring_losses_are_named_as_one_range():
     blocks = blocks_of(ARCHIVE)
     output, result = recover(overwritten(ARCHIVE, blocks[1].end_position - 50, 1200))
     assert output == without(DATA, *blocks[1:4])
-    assert result.losses == [Loss(BLOCK, 3 * BLOCK, True)]
+    assert result.losses == [Loss(BLOCK, BLOCK, True, True), Loss(2 * BLOCK, 2 * BLOCK, True)]
 
 
 @pytest.mark.parametrize("change", [-700, -1, 1, 700])
@@ -109,7 +122,9 @@ def test_bytes_removed_from_or_added_to_a_payload(change):
     block = blocks_of(ARCHIVE)[2]
     at = block.payload_position + 10
     output, result = recover(ARCHIVE[:at] + b"x" * change + ARCHIVE[at - min(change, 0) :])
-    assert (output, result.losses) == (without(DATA, block), [Loss(2 * BLOCK, BLOCK, True)])
+    assert output == without(DATA, block)
+    assert result.losses[0] == Loss(2 * BLOCK, BLOCK + min(change, 0), True, True)
+    assert sum(loss.size for loss in result.losses) == BLOCK
 
 
 def test_a_truncated_archive_gives_its_whole_blocks():
@@ -208,7 +223,73 @@ def test_random_damage_never_gives_wrong_bytes():
 def test_a_stream_appended_to_a_cut_one_is_found():
     output, result = recover(ARCHIVE[:1500] + ARCHIVE)
     assert output == DATA[:BLOCK] + bytes(BLOCK) + DATA
-    assert result.losses == [Loss(BLOCK, BLOCK, True), Loss(2 * BLOCK, None, False)]
+    kept = 1500 - blocks_of(ARCHIVE)[1].payload_position
+    assert result.losses == [
+        Loss(BLOCK, kept, True, True),
+        Loss(BLOCK + kept, BLOCK - kept, True),
+        Loss(2 * BLOCK, None, False),
+    ]
+
+
+def test_short_streams_appended_to_a_cut_modelled_block_are_found():
+    archive = compress(PROSE, level=1)
+    output, _ = recover(archive[:5000] + stored(b"one ") + stored(b"two"))
+    assert output == bytes(len(PROSE)) + b"one two"
+
+
+@pytest.mark.parametrize("model", ["store", "auto", "kkt"])
+def test_a_cut_block_gives_its_start_as_unverified(model):
+    archive = compress(PROSE, level=1, model=model, block_size=1 << 15)
+    output, result = recover_all(archive[:-100], threads=2)
+    unverified, lost = result.losses
+    assert unverified == Loss(1 << 15, lost.start - (1 << 15), True, True)
+    assert output == PROSE[: lost.start] + bytes(lost.size) and lost.size < 1000
+
+
+def test_a_modelled_block_ends_at_a_blank_sector_and_a_stored_one_goes_on():
+    output, result = recover_all(overwritten(compress(PROSE, level=1), 4096, 512, b"\0"))
+    kept = result.losses[0].size
+    assert output == PROSE[:kept].ljust(len(PROSE), b"\0") and kept > 8000
+    output, result = recover_all(overwritten(stored(PROSE, 1 << 20), 4096, 512, b"\0"))
+    assert sum(map(int.__ne__, output, PROSE)) == 512 and result.losses == [Loss(0, len(PROSE), True, True)]
+
+
+@pytest.mark.parametrize("sector", range(len(ARCHIVE) // 512))
+def test_an_unreadable_sector_is_damage_like_any_other(sector):
+    class Failing(io.BytesIO):
+        def read(self, size):
+            if self.tell() < 512 * (sector + 1) and self.tell() + size > 512 * sector:
+                raise OSError(errno.EIO, "Input/output error")
+            return super().read(size)
+
+    output, result = recover_all(ARCHIVE, source=Failing)
+    blank_output, blank = recover_all(overwritten(ARCHIVE, 512 * sector, 512, b"\0"))
+    assert (output, result.losses, result.unreadable) == (blank_output, blank.losses, 512)
+
+
+@pytest.mark.parametrize("model", ["store", "auto"])
+@pytest.mark.parametrize("gap", [0, 700])
+def test_archives_in_a_cut_or_damaged_block_stay_its_content(model, gap):
+    """The gap is that between the members of a tar."""
+    parts = [stored(noise(size, size)) + bytes(gap) for size in (900, 3000, 50, 5000, 2000) * 3]
+    data = b"".join(part + PROSE[: gap // 7] for part in parts) if gap else b"".join(parts)
+    archive = compress(data, level=1, model=model, block_size=1 << 13)
+    inner_ends = [match.start() for match in re.finditer(MAGIC, archive)]
+    for length in (*range(100, len(archive), 997), *inner_ends[1:]):
+        output, _ = recover_all(archive[:length])
+        assert len(output) <= len(data)
+        assert all(byte in (0, true) for byte, true in zip(output, data, strict=False)), length
+    for block in blocks_of(archive)[1:]:
+        output, _ = recover(overwritten(archive, block.position - 100, 200, b"\0"))
+        assert len(output) <= len(data)
+        assert all(byte in (0, true) for byte, true in zip(output, data, strict=False)), block
+
+
+def test_the_output_limit_covers_blocks_and_zeros():
+    assert recover(ARCHIVE, output_limit=len(DATA))[0] == DATA
+    for archive in (ARCHIVE, forge(b"rescued", offset=1 << 20, previous=5)):
+        with pytest.raises(OutputLimitError):
+            recover(archive, output_limit=len(DATA) - 1)
 
 
 def test_trailing_garbage_may_have_been_a_stream():

@@ -6,11 +6,12 @@ header the gap destroyed. The bytes cannot always tell; `_Sorter._is_nested` wei
 """
 
 import bisect
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 
 from ...models import store
 from ...models.base import MAX_BLOCK_SIZE
-from ...native.runtime.buffers import allocate
+from ...native.runtime.buffers import Buffer, allocate
 from ..header import MAGIC, Header, encode_header
 from ..reader import resembles_archive
 from .scan import Found, Scanner
@@ -21,6 +22,7 @@ GROWTH = 16  # a block that hides an archive is taken to outgrow its original by
 LOOKAHEAD = 16  # runs that are tried as the far side of a gap
 
 Run = list[Found]
+Decode = Callable[[Found], Buffer]  # gives what remains of a damaged block
 
 
 class Stream:
@@ -96,8 +98,15 @@ def _runs(blocks: Iterable[Found]) -> list[Run]:
 
 
 class _Sorter:
-    def __init__(self, scanner: Scanner) -> None:
+    def __init__(self, scanner: Scanner, decode: Decode) -> None:
         self._scanner = scanner
+        self._decode = decode
+        self._remains: memoryview | None = None  # of `_before`, after the last nested header seen in them
+        self._nested_end = -1  # of the latest run that checksums tie to a nested archive
+        self._unbroken = (
+            -1,
+            0,
+        )  # the last of some runs that touch, and the position up to which they are sound
         self._runs = _runs(scanner.scan())
         self._continuations = [i for i, run in enumerate(self._runs) if not run[0].block.header.first]
         self._nested: set[int] = set()  # the checksums of blocks known to be nested
@@ -117,7 +126,7 @@ class _Sorter:
                 self._nested.update(found.block.header.checksum for found in run)
             else:
                 self._place(run, after_gap)
-                self._before = run[-1]
+                self._before, self._remains = run[-1], None
                 self._unsearched = next((found for found in reversed(run) if found.sound_end), None)
 
     def _place(self, run: Run, after_gap: bool) -> None:
@@ -152,11 +161,19 @@ class _Sorter:
                 return False
             if run[0].block.position < self.position and not _may_continue(before.block.header, head):
                 return True
+        if (
+            before
+            and head.first
+            and run[0].block.position < self.position
+            and self._is_content(index, before)
+        ):
+            return True
         if self._unsearched:
             # A nested archive may have begun in the block before the gap.
             self._nested.update(self._scanner.checksums_inside(self._unsearched.block))
             self._unsearched = None
-        if not head.first and head.previous in self._nested:
+        if (not head.first and head.previous in self._nested) or self._follows_nested(run):
+            self._nested_end = run[-1].resumes
             return True
         if self._nested and not head.first and run[-1].block.position < self.position:
             return True  # all inside a damaged block; the header that would link it may be split by an edge
@@ -167,6 +184,41 @@ class _Sorter:
         open_end = self._open_end()
         begins_stream = head.first or (open_end is not None and not _may_continue(open_end, head))
         return begins_stream and not self._stands_alone(index)
+
+    def _is_content(self, index: int, outer: Found) -> bool:
+        """Whether a run inside the payload that `outer` claims is part of what that block holds.
+
+        If it is not, the archive was cut there and then appended to.
+        """
+        if self._crosses(index, outer.block.end_position):
+            return False
+        if self._remains is None:
+            self._remains = memoryview(self._decode(outer))
+        block = self._runs[index][0].block
+        match = re.search(re.escape(self._scanner.read(block.position, block.header_size)), self._remains)
+        if match:
+            self._remains = self._remains[match.end() :]
+        return bool(match)
+
+    def _crosses(self, index: int, edge: int) -> bool:
+        """Whether blocks run on unbroken from this run past `edge`, where an outer header would part them."""
+        if index > self._unbroken[0]:
+            last = index
+            while (
+                (tail := self._runs[last][-1]).sound_end
+                and last + 1 < len(self._runs)
+                and tail.resumes == self._runs[last + 1][0].block.position
+            ):
+                last += 1
+            self._unbroken = last, tail.block.end_position if tail.sound_end else tail.block.position
+        return self._unbroken[1] > edge
+
+    def _follows_nested(self, run: Run) -> bool:
+        """Whether `run` starts where a nested one ended, within reach of the outer block that was lost."""
+        open_end, start = self._open_end(), run[0].block.position
+        if not (open_end and run[0].block.header.first and start == self._nested_end):
+            return False
+        return start < self.position + open_end.size
 
     def _open_end(self) -> Header | None:
         """The latest accepted block, unless that ended its stream."""
@@ -212,8 +264,8 @@ class _Sorter:
         return gap == len(encode_header(header, allocate(size)))
 
 
-def find_streams(scanner: Scanner) -> tuple[list[Stream], bool]:
+def find_streams(scanner: Scanner, decode: Decode) -> tuple[list[Stream], bool]:
     """The archive's streams, and whether unreadable bytes follow the last of them."""
-    sorter = _Sorter(scanner)
+    sorter = _Sorter(scanner, decode)
     sorter.sort()
     return sorter.streams, sorter.position < scanner.size

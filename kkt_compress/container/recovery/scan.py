@@ -1,6 +1,7 @@
 """Finding every header in a damaged archive, by following lengths where they hold and the magic elsewhere."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from typing import IO, NamedTuple
@@ -16,6 +17,9 @@ from .repair import repair_header
 BUDGET_PER_BYTE = 16
 BUDGET_AT_LEAST = 1 << 26
 REPAIR_COST = 1 << 16
+
+SECTOR = 512  # bytes; the least that a disk loses
+MEDIUM_ERRORS = (errno.EIO, errno.EBADMSG, errno.EILSEQ, errno.ENODATA)
 
 
 class Found(NamedTuple):
@@ -33,10 +37,29 @@ class Scanner:
         self._origin = file.tell()
         self.size = file.seek(0, os.SEEK_END) - self._origin
         self._budget = BUDGET_AT_LEAST + BUDGET_PER_BYTE * self.size
+        self._bad_sectors: set[int] = set()  # a failing disk is slow, and each try may harm it
+
+    @property
+    def unreadable(self) -> int:
+        """The bytes that gave an error so far."""
+        return sum(min(SECTOR, self.size - SECTOR * sector) for sector in self._bad_sectors)
 
     def read(self, position: int, nbytes: int) -> bytes:
-        self._file.seek(self._origin + position)
-        return bytes(read_up_to(self._file, max(min(nbytes, self.size - position), 0)))
+        """With zeros for what cannot be read. A range that fails is halved until the sectors are found."""
+        nbytes = max(min(nbytes, self.size - position), 0)
+        first, last = position // SECTOR, (position + nbytes - 1) // SECTOR
+        if not self._bad_sectors or self._bad_sectors.isdisjoint(range(first, last + 1)):
+            try:
+                self._file.seek(self._origin + position)
+                return bytes(read_up_to(self._file, nbytes))
+            except OSError as error:
+                if error.errno not in MEDIUM_ERRORS:
+                    raise
+        if first >= last:
+            self._bad_sectors.add(first)
+            return bytes(nbytes)
+        half = (first + last + 1) // 2 * SECTOR - position
+        return self.read(position, half) + self.read(position + half, nbytes - half)
 
     def scan(self) -> Iterator[Found]:
         """The blocks in order of position. Those nested in a damaged block are among them."""
@@ -48,10 +71,13 @@ class Scanner:
             expected = bool(found and found.sound_end)
             position = found.resumes if found and expected else self._next_magic(position + 1, self.size)
 
-    def worth_reading(self, found: Found) -> bool:
-        """Whether the payload is all there. Those without a sound end may overlap, so they are on budget."""
+    def payload(self, found: Found, stop: int | None = None) -> bytes:
+        """As much of it as lies before `stop`. Those without a sound end may overlap, so are on budget."""
         block = found.block
-        return found.sound_end or (block.end_position <= self.size and self._afford(block.compressed_size))
+        if found.sound_end:
+            return self.read(block.payload_position, block.header.payload_size)
+        nbytes = max(min(block.end_position, stop or self.size) - block.payload_position, 0)
+        return self.read(block.payload_position, nbytes) if self._afford(nbytes) else b""
 
     def checksums_inside(self, block: Block) -> Iterator[int]:
         """Those in any headers that lie in the payload of `block`."""

@@ -1,0 +1,42 @@
+"""Decoding a block whose payload may be damaged: all of it if one bit will mend it, or else what remains."""
+
+import contextlib
+
+from ... import models
+from ...errors import CorruptError
+from ...models.base import Partial, Progress
+from ...native.runtime.buffers import Buffer
+from ..block import Block, decode_block
+from .repair import flip, locate_flips
+from .scan import SECTOR
+
+CODED_SHARE = (
+    0.75  # a payload above this share of its block is mostly bytes as they were, which outlive damage
+)
+
+
+class Mending:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.remains = Partial.of_start(b"")  # once `decode` has failed
+
+    def decode(self, payload: bytes, progress: Progress) -> tuple[Buffer, ...]:
+        """The verified bytes, or CorruptError. A bit is flipped back if CRC and checksum then match."""
+        block, header = self.block, self.block.header
+        if len(payload) == header.payload_size:
+            if not (syndrome := header.crc.of(payload) ^ header.payload_crc):
+                return (decode_block(payload, block, progress),)
+            for bit in locate_flips(header.crc, syndrome, len(payload)):
+                with contextlib.suppress(CorruptError):
+                    return (decode_block(flip(payload, bit), block, progress),)
+        self.remains = decode_remains(payload, block, progress)
+        raise CorruptError("a block's payload is beyond repair", block.position)
+
+
+def decode_remains(payload: bytes, block: Block, progress: Progress) -> Partial:
+    """A code gives nonsense after damage, so it is cut at a blank sector, the one kind that shows."""
+    header = block.header
+    if header.payload_size < CODED_SHARE * header.size and (blank := payload.find(bytes(SECTOR))) >= 0:
+        payload = payload[:blank]
+    model = models.by_number(header.model).load()
+    return model.decode_partial(header.parameters, payload, header.size, progress)
