@@ -77,7 +77,7 @@ class Scout:
             self._follower = follower.Follower()
         if self._follower and (has_sites or self._follower.is_inside):
             way_in = self._follower.way_into(memoryview(data), last)
-        return Unpacking(limits_for(self._settings, data), way_in) if has_sites or way_in else Plain()
+        return Unpacking(limits_for(self._settings, len(data)), way_in) if has_sites or way_in else Plain()
 
 
 class Auto(MixEncoder):

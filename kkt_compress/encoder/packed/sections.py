@@ -5,12 +5,12 @@ Nothing that an opener says is trusted. A range counts only once the decoder's o
 
 from ...errors import CorruptError
 from ...models.base import MAX_PARAMETERS, STEPS_PER_BYTE, Coded, Progress, Settings
-from ...models.transforms.resizing import Kind, Meter, Overworked
+from ...models.transforms.resizing import Kind, Meter, Overworked, pack_numbers
 from ...models.wrapper import BYTES_PER_STEP, MODEL, header, ranges, scaled
 from ...models.wrapper.header import Section, Stream
 from ...native.runtime.buffers import allocate
 from .. import mix
-from . import deflate, png
+from . import deflate, jpeg, png
 from .limits import EXPANSIONS, INVERSE_STEPS, MAX_DEPTH, SEARCH_STEPS, Limits
 from .opening import NOTHING, SITE_STEPS, NoRoom, Opener, Opening, Way, Workshop
 from .sites import Signature, Sites
@@ -19,10 +19,12 @@ OPENERS: dict[Signature, Opener] = {
     Signature.DEFLATE: deflate.RAW,
     Signature.ZLIB: deflate.ZLIB,
     Signature.PNG: png.open_png,
-    Signature.JPEG: lambda *_: NOTHING,
+    Signature.JPEG: jpeg.open_jpeg,
 }
 
 SPARE_STEPS = 1 << 17  # so that a tiny block can afford its first range
+# Unpacking ends once the streams' parameters take this much, which leaves room for the plain bytes after it.
+HEADER_BYTES = MAX_PARAMETERS * header.WORD_BYTES * 2 // 3
 
 Span = tuple[int, int]
 
@@ -44,12 +46,14 @@ def wrap(
             stream = _Wrapper(block, data, [(0, len(data))], depth=0, held=0, way_in=way_in).write(progress)
         except NoGain:
             return None
-        if stream is None or len(stream.parameters) > MAX_PARAMETERS:
+        if stream is None or not block.range_count:
+            return None
+        if len(parameters := header.fitted(stream.parameters)) > MAX_PARAMETERS:
             return None
         steps = MODEL.decode_work(stream.parameters, len(data))
         steps += (MODEL.decode_memory(stream.parameters, len(data)) + block.written) // BYTES_PER_STEP
         if steps <= STEPS_PER_BYTE * len(data):
-            return Coded(header.NUMBER, stream.parameters, block.payload[: block.written])
+            return Coded(header.NUMBER, parameters, block.payload[: block.written])
         del block
     return None
 
@@ -64,7 +68,9 @@ class _Block:
         self.workshop = Workshop(settings, Meter(SEARCH_STEPS * size + SPARE_STEPS, progress))
         self.inverse_steps = INVERSE_STEPS * size
         self.output_left = expansion * size
-        self.payload, self.written = allocate(size), 0
+        self.payload, self.written = allocate(limits.payload), 0
+        self.range_count = 0
+        self._header_left = HEADER_BYTES
 
     def code(self, data: memoryview, progress: Progress) -> Stream:
         """Add a stream to the payload."""
@@ -75,6 +81,9 @@ class _Block:
         if self.written > len(self.payload):
             raise NoGain
         self.payload[start : self.written] = payload
+        self._header_left -= len(pack_numbers(*parameters))
+        if self._header_left < 0:
+            self.output_left = 0
         return Stream(len(data), len(payload), number, parameters)
 
 
@@ -142,7 +151,7 @@ class _Wrapper:
             return None
         self._draft_at(len(self._data))
         self._close(len(self._data))
-        parameters = tuple(number for section in self._sections for number in header.write(section))
+        parameters = header.write(self._sections)
         return Stream(len(self._data), self._block.written - written, header.NUMBER, parameters)
 
     def _search(self, position: int, stop: int) -> None:
@@ -197,6 +206,7 @@ class _Wrapper:
         draft.add(self._data, site, opening, steps)
         block.output_left -= length
         block.inverse_steps -= steps
+        block.range_count += 1
         return opening
 
     def _check(self, opening: Opening, output: memoryview, original: memoryview) -> int | None:

@@ -12,7 +12,7 @@ from ...errors import CorruptError, UnsupportedError
 from ...native.runtime.buffers import Buffer
 from ..base import Progress
 
-MAX_NUMBER_BYTES = 5  # 35 bits, which hold any length
+MAX_NUMBER_BYTES = 10  # which hold 64 bits
 
 
 class Kind(enum.IntEnum):
@@ -21,6 +21,7 @@ class Kind(enum.IntEnum):
     PNG_CHUNKS = 1
     DEFLATE = 2
     PNG_FILTERS = 3
+    JPEG = 4
 
 
 class Overworked(CorruptError):

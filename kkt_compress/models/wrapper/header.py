@@ -1,18 +1,22 @@
 """A wrapped block's parameters: its sections, and the limits that a decoder holds them to."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...errors import CorruptError
 from .. import by_number
 from ..base import MAX_BLOCK_SIZE, MAX_PARAMETERS, Model, Parameters
-from ..transforms.resizing import Kind, kind_of
+from ..transforms.resizing import Kind, SideReader, kind_of, pack_numbers
 
 NUMBER = 14
 MAX_DEPTH = 4  # wrappers, one inside another
 MAX_EXPANSION = 256  # no stream is longer than this many times its block
 MAX_NUMBER = (1 << 64) - 1
+
+# The first parameter. Each section's model may fill a header alone, so the numbers can go several to a word.
+PLAIN, PACKED = range(2)
+WORD_BYTES = 8
 
 
 class Stream(NamedTuple):
@@ -39,16 +43,31 @@ class Section(NamedTuple):
     main: Stream
 
 
-def write(section: Section) -> Parameters:
+def write(sections: Iterable[Section]) -> Parameters:
+    return (PLAIN, *itertools.chain.from_iterable(map(_numbers, sections)))
+
+
+def fitted(parameters: Parameters) -> Parameters:
+    """What `write` gave, packed if it is too many numbers for a header."""
+    if len(parameters) <= MAX_PARAMETERS:
+        return parameters
+    packed = pack_numbers(*parameters[1:])
+    words = (packed[start : start + WORD_BYTES] for start in range(0, len(packed), WORD_BYTES))
+    return (PACKED, len(packed), *(int.from_bytes(word, "little") for word in words))
+
+
+def _numbers(section: Section) -> list[int]:
     numbers = [section.size, len(section.extents), *itertools.chain(*section.extents.items())]
     numbers += section.between, section.steps
     for length, payload_size, number, parameters in (section.side, section.main):
         numbers += (length, payload_size, number, len(parameters), *parameters) if length else (0,)
-    return tuple(numbers)
+    return numbers
 
 
 def read(parameters: Parameters, size: int) -> list[Section]:
     numbers, sections = iter(parameters), []
+    if _take(numbers, PLAIN, PACKED) == PACKED:
+        numbers = _unpacked(_take(numbers), parameters[2:])
     while size:
         section_size = _take(numbers, 1, size)
         count = _take(numbers, 0, MAX_PARAMETERS)
@@ -79,11 +98,21 @@ def check_limits(parameters: Parameters, size: int) -> None:
         raise CorruptError(f"a block has more than {MAX_DEPTH} wrappers, one inside another")
 
 
+def _unpacked(length: int, words: Parameters) -> Iterator[int]:
+    if len(words) != -(-length // WORD_BYTES):
+        raise CorruptError("a wrapper's packed parameters are not of their stated length")
+    reader = SideReader(b"".join(word.to_bytes(WORD_BYTES, "little") for word in words)[:length])
+    while reader.rest:
+        yield reader.number(0, MAX_NUMBER)
+
+
 def _stream(numbers: Iterator[int], least: int) -> Stream:
     length = _take(numbers, least, MAX_BLOCK_SIZE)
     if length == 0:
         return Stream(0)
-    payload_size, number, count = _take(numbers), _take(numbers), _take(numbers, 0, MAX_PARAMETERS)
+    payload_size, number, count = _take(numbers), _take(numbers), _take(numbers)
+    if count > MAX_PARAMETERS and number != NUMBER:
+        raise CorruptError("a wrapped stream has too many parameters")
     return Stream(length, payload_size, number, tuple(_take(numbers) for _ in range(count)))
 
 

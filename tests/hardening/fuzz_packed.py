@@ -1,0 +1,112 @@
+"""Damaged files through the encoder, and damaged wrappers through the decoder: `fuzz_packed.py ROUNDS`.
+
+Run it with KKT_CHECKED=1. The inner streams are stored, so that the time goes into the transforms.
+"""
+
+import contextlib
+import random
+import sys
+import zlib
+
+import samples
+from packed_files import GZIP, ZLIB, deflated, png, wayward, zipped
+
+from kkt_compress import KktError
+from kkt_compress.encoder import mix
+from kkt_compress.encoder.packed import limits, sections
+from kkt_compress.encoder.packed.follower import Follower
+from kkt_compress.models import store
+from kkt_compress.models.base import Settings, ignore_progress
+from kkt_compress.models.wrapper import MODEL, header
+
+SETTINGS = Settings()
+TEXT = samples.prose(9000) + bytes(600) + samples.noise(300) + samples.records(2000)
+MAX_WORK = 1 << 28
+DAMAGED_COPIES = 6
+
+
+def packed_file(rng, depth=0):
+    data = TEXT[rng.randrange(len(TEXT) - 500) :] if depth or rng.randrange(3) else packed_file(rng, 1) * 2
+    kind = rng.randrange(5)
+    if kind == 0:
+        return png(
+            rng.randint(1, 30), rng.randint(1, 20), rng.randint(1, 4), rng.random(), rng.randint(9, 900)
+        )
+    if kind == 1:
+        return deflated(b"")[:10] + wayward(data[:2500], rng.random())
+    if kind == 2:
+        return zipped(data, data[:700])
+    options = (
+        rng.choice((GZIP, ZLIB, 9)),
+        rng.randint(1, 9),
+        rng.randint(0, zlib.Z_FIXED),
+        rng.choice((None, 400)),
+    )
+    return deflated(data, rng.randrange(10), *options)
+
+
+def damaged(rng, data, reach):
+    data = bytearray(data)
+    for _ in range(rng.randint(1, 3)):
+        place = rng.randrange(min(reach, len(data)))
+        data[place] = rng.choice((0, 255, rng.randrange(256), data[place] ^ 1 << rng.randrange(8)))
+    return bytes(data)
+
+
+def decode(parameters, payload, size, method):
+    MODEL.decode_memory(parameters, size)
+    if MODEL.decode_work(parameters, size) < MAX_WORK:
+        method(parameters, payload, size, ignore_progress)
+
+
+def attack_decoder(rng, coded, size):
+    first, *others = header.read(coded.parameters, size)
+    parameters = list(header.write([first._replace(steps=first.steps + (1 << 22)), *others]))
+    payload = damaged(rng, coded.payload, rng.choice((first.side.payload_size or 1, len(coded.payload))))
+    if rng.randrange(4) == 0:
+        place = rng.randrange(len(parameters))
+        parameters[place] = rng.choice(
+            (0, 1, parameters[place] + 1, parameters[place] // 2, 1 << rng.randrange(64))
+        )
+    with contextlib.suppress(KktError):
+        decode(tuple(parameters), payload, size, MODEL.decode)
+    with contextlib.suppress(KktError):
+        decode(tuple(parameters), payload[: rng.randrange(len(payload))], size, MODEL.decode_partial)
+
+
+def run(seed):
+    """How many blocks were wrapped."""
+    rng, follower, count = random.Random(seed), Follower(), 0
+    data = b"".join(packed_file(rng) for _ in range(rng.randint(1, 3)))
+    data = memoryview(damaged(rng, data, len(data)) if rng.randrange(2) else data)
+    cut = rng.choice((len(data), rng.randrange(1, len(data))))
+    for block in filter(None, (data[:cut], data[cut:])):
+        bounds = limits.limits_for(SETTINGS, len(block))
+        rooms = [min(room, rng.choice((room, 6000))) for room in bounds.rooms]
+        bounds = bounds._replace(rooms=rooms, payload=bounds.pool, memory=bounds.memory + bounds.pool)
+        way_in = follower.way_into(block, last=False)
+        if coded := sections.wrap(block, SETTINGS, bounds, way_in, ignore_progress):
+            assert MODEL.decode(coded.parameters, coded.payload, len(block), ignore_progress) == block
+            start = coded.payload[: rng.randrange(len(coded.payload))]
+            partial = MODEL.decode_partial(coded.parameters, start, len(block), ignore_progress).start
+            assert block[: len(partial)] == partial
+            for _ in range(DAMAGED_COPIES):
+                attack_decoder(rng, coded, len(block))
+            count += 1
+    return count
+
+
+def main(rounds):
+    mix.ENCODER.encode = store.MODEL.encode
+    wrapped = 0
+    for seed in range(rounds):
+        try:
+            wrapped += run(seed)
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert wrapped > rounds // 3, wrapped
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,215 @@
+"""What the default model unpacks, and the wrapper that it writes."""
+
+import random
+import subprocess
+import sys
+import zlib
+
+import jpegs
+import pytest
+import samples
+from archives import forge
+from packed_files import GZIP, ZLIB, blocks_of, deflated, png, round_trip, zipped
+from reference import container
+from reference import wrapper as plain_wrapper
+
+from kkt_compress import CorruptError, UnsupportedError, compress, decompress
+from kkt_compress.encoder import auto
+from kkt_compress.encoder.packed import limits
+from kkt_compress.encoder.packed.sites import Sites
+from kkt_compress.models.base import MAX_PARAMETERS, Settings, ignore_progress
+from kkt_compress.models.transforms.resizing import Kind
+from kkt_compress.models.wrapper import MODEL, header
+from kkt_compress.models.wrapper.header import Section, Stream
+
+TEXT = samples.prose(60_000)
+LONG = deflated(samples.prose(600_000), memory=5)
+STORED_A = Stream(1, 1)  # of the payload b"a"
+
+
+def described(archive):
+    return " | ".join(block.describe() for block in blocks_of(archive))
+
+
+def sections_of(archive):
+    (block,) = blocks_of(archive)
+    return header.read(block.header.parameters, block.size)
+
+
+def wrapped(*sections, payload=b"a", size=1):
+    return forge(payload, model=header.NUMBER, parameters=header.write(sections), size=size)
+
+
+@pytest.fixture
+def small_sections(monkeypatch):
+    monkeypatch.setattr(limits, "SECTION_ROOMS", (1, 1, 1))
+    monkeypatch.setattr(limits, "ROOM_UNITS", 128)  # so a section holds 128 KiB
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        deflated(TEXT),
+        b"%PDF-1.4\nstream\n" + deflated(TEXT, 9, ZLIB) + b"\nendstream",
+        zipped(*(TEXT[start : start + 2000] for start in range(0, len(TEXT), 2000))),
+        deflated(zipped(deflated(TEXT))),
+        b"\x1f\x8b\x08\x1e" + bytes(6) + b"\2\0abname\0comment\0cc" + deflated(TEXT)[10:],
+    ],
+    ids=["gzip", "zlib", "zip", "nested", "gzip with every field"],
+)
+def test_packed_text_costs_little_more_than_the_text(data):
+    headers = 30 * data.count(b"PK\3\4")
+    assert len(round_trip(data)) < len(compress(TEXT)) * 1.01 + 200 + headers
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_png_becomes_its_pixels(channels):
+    data = png(120, 100, channels)
+    archive = round_trip(data)
+    assert described(archive).startswith("png-chunks, deflate, png-filters")
+    assert len(archive) < len(data) * 0.95
+
+
+@pytest.mark.parametrize("options", [{"interlaced": 1}, {"filters": (0, 5)}], ids=str)
+def test_an_unusual_png_keeps_its_filters(options):
+    assert described(round_trip(png(120, 100, **options))).startswith("png-chunks, deflate to")
+
+
+def test_a_jpeg_in_a_zip():
+    data = zipped(jpegs.photo(320, 240), TEXT[:3000])
+    archive = round_trip(data)
+    assert "jpeg" in described(archive)
+    assert len(archive) < len(data) * 0.9
+
+
+def test_the_plain_decoder_agrees():
+    data = zipped(TEXT[:2500], png(20, 20), deflated(TEXT[3000:5000], 1, ZLIB))
+    archive = round_trip(data, level=3)
+    assert "png-filters" in described(archive)
+    assert container.decode(archive, plain_wrapper.MODELS) == data
+
+
+@pytest.mark.parametrize("level", [1, 2])
+def test_the_fast_levels_unpack_nothing(level):
+    assert blocks_of(compress(deflated(TEXT), level=level))[0].model != "wrapper"
+
+
+@pytest.mark.parametrize(
+    "make", [samples.prose, samples.noise, samples.x86_64, samples.image, samples.records]
+)
+def test_ordinary_data_has_no_sites(make):
+    assert Sites(make(300_000)).first() is None
+
+
+def test_text_imports_nothing_that_unpacks():
+    script = "import sys, kkt_compress; kkt_compress.compress(b'x^2 + y^2 ' * 999); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split()
+    assert not [
+        name for name in modules if name.endswith((b".wrapper", b".sections", b".jpeg", b".follower"))
+    ]
+
+
+def test_a_bomb_is_not_unpacked():
+    assert "wrapper" not in [block.model for block in blocks_of(round_trip(deflated(bytes(20 << 20), 9)))]
+
+
+def test_damaged_and_cut_streams_lose_nothing():
+    rng, whole = random.Random(0), zipped(TEXT[:9000], png()) + png() + deflated(TEXT[:9000], memory=1)
+    for _ in range(30):
+        data = bytearray(whole[: rng.randrange(len(whole) // 2, len(whole))])
+        data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
+        round_trip(bytes(data))
+
+
+def test_a_long_stream_spans_sections(small_sections):
+    archive = round_trip(LONG)
+    assert len(sections_of(archive)) > 4
+    assert all(section.main.length <= 128 << 10 for section in sections_of(archive))
+    assert len(archive) < len(LONG) * 0.95
+
+
+def test_plain_bytes_and_pictures_fill_sections(small_sections):
+    data = samples.prose(300_000) + png(200, 150) + png(200, 150, seed=1) + png(300, 200) + TEXT
+    assert len(sections_of(round_trip(data))) > 4
+
+
+@pytest.mark.parametrize(
+    "stream", [LONG, deflated(samples.prose(400_000), 0, GZIP)], ids=["packed", "stored"]
+)
+def test_a_stream_is_followed_from_block_to_block(stream):
+    settings, size = Settings(), 70_000
+    scout = auto.Scout(settings)
+    for start in range(0, len(stream), size):
+        data = stream[start : start + size]
+        coded = scout.encoder_for(data, start + size >= len(stream)).encode(data, settings, ignore_progress)
+        if len(data) == size and stream is LONG:
+            assert coded.model == header.NUMBER
+        if coded.model == header.NUMBER:
+            assert MODEL.decode(coded.parameters, coded.payload, len(data), ignore_progress) == data
+
+
+def test_only_a_block_with_something_packed_asks_for_more_memory():
+    settings = Settings()
+    plain, packed = (auto.Scout(settings).encoder_for(data, last=True) for data in (TEXT, LONG))
+    assert plain.encode_memory(settings, len(TEXT)) == auto.ENCODER.encode_memory(settings, len(TEXT))
+    assert packed.encode_memory(settings, len(LONG)) > plain.encode_memory(settings, len(LONG))
+    assert limits.limits_for(settings, 16 << 20).memory + (16 << 20) < 220 << 20
+
+
+@pytest.mark.parametrize("direction", [compress, decompress])
+def test_progress_adds_up(direction, small_sections):
+    data, reports = zipped(LONG), []
+    direction(data if direction is compress else compress(data), progress=reports.append)
+    assert sum(reports) == len(data)
+
+
+def test_a_cut_payload_gives_the_start(small_sections):
+    data = png(100, 100) + LONG
+    coded = auto.ENCODER.encode(data, Settings(), ignore_progress)
+    for tenths in range(11):
+        payload = coded.payload[: len(coded.payload) * tenths // 10]
+        start = MODEL.decode_partial(coded.parameters, payload, len(data), ignore_progress).start
+        assert data.startswith(start)
+        assert len(start) >= len(data) * (tenths - 2) // 10
+    assert start == data
+
+
+def test_many_parameters_are_packed():
+    count = MAX_PARAMETERS // 8
+    parameters = header.fitted(header.write([Section(1, {}, 0, 0, Stream(0), STORED_A)] * count))
+    assert len(parameters) <= MAX_PARAMETERS
+    payload = bytes(number % 251 for number in range(count))
+    assert MODEL.decode(parameters, payload, count, ignore_progress) == payload
+    assert plain_wrapper.decode(parameters, payload, count) == payload
+
+
+def test_an_unknown_transform_needs_a_newer_kkt():
+    with pytest.raises(UnsupportedError, match="needs a newer kkt"):
+        decompress(wrapped(Section(1, {99: 1}, 0, 0, Stream(0), STORED_A)))
+
+
+def test_the_limits_on_depth_and_expansion():
+    section = Section(1, {}, 0, 0, Stream(0), STORED_A)
+    for _ in range(header.MAX_DEPTH):
+        assert decompress(wrapped(section)) == b"a"
+        section = section._replace(main=Stream(1, 1, header.NUMBER, header.write([section])))
+    with pytest.raises(CorruptError, match="one inside another"):
+        decompress(wrapped(section))
+    with pytest.raises(CorruptError, match="expands"):
+        decompress(wrapped(Section(1, {}, 0, 0, Stream(0), Stream(header.MAX_EXPANSION + 1, 1))))
+
+
+@pytest.mark.parametrize("lie", ["steps", "extents", "between"])
+def test_a_section_is_held_to_its_header(lie):
+    data = png(120, 100)
+    coded = auto.ENCODER.encode(data, Settings(), ignore_progress)
+    (section,) = header.read(coded.parameters, len(data))
+    lies = {"steps": section.steps - 1, "extents": section.extents | {Kind.PNG_CHUNKS: 1}, "between": 1}
+    with pytest.raises(CorruptError, match="than its header says"):
+        MODEL.decode(
+            header.write([section._replace(**{lie: lies[lie]})]), coded.payload, len(data), ignore_progress
+        )
+
+
+def test_a_wrong_checksum_in_a_trailer_is_kept():
+    round_trip(zlib.compress(TEXT)[:-1] + b"?")
