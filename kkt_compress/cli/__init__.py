@@ -1,6 +1,6 @@
 """The `kkt`, `unkkt` and `kktcat` commands.
 
-`options` reads the command line, `routes` turns it into one route for each input, and `run` does the routes.
+`plain` or `command` parses the `options`, `routes` makes a route for each input, and `run` does those.
 Start-up is most of the time that a small file takes, so modules are imported only once they are needed.
 """
 
@@ -17,11 +17,11 @@ def kkt() -> NoReturn:
 
 
 def unkkt() -> NoReturn:
-    _main("unkkt", "--decompress")
+    _main("unkkt", "-d")
 
 
 def kktcat() -> NoReturn:
-    _main("kktcat", "--decompress", "--stdout")
+    _main("kktcat", "-dc")
 
 
 def exit_if_unsupported(program: str) -> None:
@@ -42,5 +42,5 @@ def _main(program: str, *implied: str) -> NoReturn:
 
     from .main import main
 
-    # Nothing is buffered, and taking the interpreter and LLVM apart is slower than compressing a small file.
+    # Nothing is buffered, and taking the interpreter apart is slower than compressing a small file.
     os._exit(main(program, implied))

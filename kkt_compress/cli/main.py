@@ -3,13 +3,12 @@
 import signal
 import sys
 
-import click
-
 from .. import __version__
 from . import signals
 from .console import Console, explain, write_stdout
 from .files import occupy_standard_descriptors
-from .options import COMMAND, help_text, interpret
+from .options import UsageError, interpret
+from .plain import parse_plain
 
 
 def main(program: str, implied: tuple[str, ...]) -> int:
@@ -17,8 +16,8 @@ def main(program: str, implied: tuple[str, ...]) -> int:
     console = Console(program)
     try:
         _dispatch(console, [*implied, *sys.argv[1:]])
-    except click.UsageError as error:
-        console.usage_error(error.format_message())
+    except UsageError as error:
+        console.usage_error(str(error))
     except BrokenPipeError:
         signals.die(signal.SIGPIPE)
     except Exception as error:
@@ -27,8 +26,14 @@ def main(program: str, implied: tuple[str, ...]) -> int:
 
 
 def _dispatch(console: Console, arguments: list[str]) -> None:
-    given = COMMAND.main(arguments, console.program, standalone_mode=False)  # exits if completing
+    given = parse_plain(arguments)
+    if given is None:
+        from .command import parse
+
+        given = parse(arguments, console.program)
     if given["help"]:
+        from .command import help_text
+
         return write_stdout(help_text(console.program))
     if given["version"]:
         return write_stdout(f"kkt {__version__}\n")

@@ -1,17 +1,14 @@
-"""The options, their help, and the combinations that make no sense."""
+"""The options, and the combinations that make no sense."""
 
 import os
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
-
-import click
 
 from .. import encoder
 from ..models.options import MODEL_OPTIONS, Option
 from .sizes import MAX_SIZE, parse_range, parse_size
 
 SUFFIX = ".kkt"
-HELP_WIDTH = 80
 ENCODER_OPTIONS = ("level", "block_size", "model", *MODEL_OPTIONS)
 
 Mode = Literal["compress", "decompress", "test", "list", "recover", "compile"]
@@ -41,32 +38,49 @@ class Options(NamedTuple):
         return self.mode not in ("test", "list")
 
 
-def _option(names: str, help: str | None = None, **details: Any) -> click.Option:
-    """An option that takes a value. Without `help` it is hidden."""
-    return click.Option(names.split(), help=help, hidden=help is None, **details)
+class UsageError(Exception):
+    """A command line that makes no sense."""
 
 
-def _flag(names: str, help: str | None = None, **details: Any) -> click.Option:
+class Flag(NamedTuple):
+    """One option. `details` are the arguments of `click.Option`, and `choices` for a `click.Choice`."""
+
+    names: list[str]
+    help: str | None  # without it, the option is hidden
+    details: dict[str, Any]
+
+    @property
+    def variable(self) -> str:
+        return self.names[-1].partition("/")[0].lstrip("-").replace("-", "_")
+
+    @property
+    def default(self) -> Any:
+        return self.details.get("default", False if self.details.keys() & {"is_flag", "count"} else None)
+
+
+def _option(names: str, help: str | None = None, **details: Any) -> Flag:
+    return Flag(names.split(), help, details)
+
+
+def _flag(names: str, help: str | None = None, **details: Any) -> Flag:
     return _option(names, help, is_flag=True, **details)
 
 
-def _choice(names: str, value: str | int, help: str | None = None) -> click.Option:
+def _choice(names: str, value: str | int, help: str | None = None) -> Flag:
     """One of several flags that set the same variable, named last in `names`. The last one given wins."""
     return _option(names, help, flag_value=value, type=type(value))
 
 
-def _parsed(names: str, metavar: str, parse: Callable[[str], Any], help: str | None = None) -> click.Option:
+def _parsed(names: str, metavar: str, parse: Callable[[str], Any], help: str | None = None) -> Flag:
     return _option(names, help, metavar=metavar, type=parse)
 
 
-def _model_option(name: str, option: Option) -> click.Option:
+def _model_option(name: str, option: Option) -> Flag:
     implication = f"; implies --model {option.implies}" if option.implies else ""
     words = option.metavar.split("|")
-    kind = click.Choice(words) if len(words) > 1 else option.parse
-    return _option(f"--{name}", f"{option.help}{implication}.", metavar=option.metavar, type=kind)
+    kind: dict[str, Any] = {"choices": words} if len(words) > 1 else {"type": option.parse}
+    return _option(f"--{name}", f"{option.help}{implication}.", metavar=option.metavar, **kind)
 
-
-_PATH = click.Path(readable=False)  # only for shell completion: errors are reported file by file
 
 GROUPS = {
     "Operation": [
@@ -84,7 +98,7 @@ GROUPS = {
     "Files": [
         _flag("-c --stdout", "Write to standard output."),
         _flag("--to-stdout"),
-        _option("-o --output", "Write to FILE.", metavar="FILE", type=_PATH),
+        _option("-o --output", "Write to FILE.", metavar="FILE"),
         _choice("-k --keep input", "keep", "Keep the input (the default)."),
         _choice("--rm input", "remove", "Delete the input once the output is verified."),
         _flag("-f --force", "Replace outputs; with -dc, copy plain data."),
@@ -113,11 +127,11 @@ GROUPS = {
             type=int,
             default=0,
         ),
-        _flag("-e --extreme", expose_value=False),  # for xz -9e
-        _flag("-n --no-name", expose_value=False),  # for gzip -9n
+        _flag("-e --extreme"),  # for xz -9e
+        _flag("-n --no-name"),  # for gzip -9n
     ],
     "Models": [
-        _option("--model", f"{', '.join(encoder.NAMES)}.", metavar="NAME", type=click.Choice(encoder.NAMES)),
+        _option("--model", f"{', '.join(encoder.NAMES)}.", metavar="NAME", choices=encoder.NAMES),
         *(_model_option(name, option) for name, option in MODEL_OPTIONS.items()),
     ],
     "Messages": [
@@ -129,51 +143,11 @@ GROUPS = {
     ],
 }
 
-COMMAND = click.Command(
-    "kkt",
-    params=[
-        *(option for group in GROUPS.values() for option in group),
-        click.Argument(["files"], nargs=-1, type=_PATH),
-    ],
-    callback=dict,
-    add_help_option=False,
-)
-
-SUMMARY = """\
-Compress each FILE to FILE.kkt, or decompress it. With no FILE, or with -, read
-standard input and write standard output. unkkt is kkt -d; kktcat is kkt -dc."""
-
-EXAMPLES = (
-    ("kkt notes.txt", "Write notes.txt.kkt."),
-    ("kkt -9 -r --rm logs", "Replace every file under logs."),
-    ("tar -I kkt -cf src.tkkt src", "Make a compressed tar."),
-    ("kktcat --range 1M:2M big.kkt", "Decode the second MiB."),
-)
-
-
-def help_text(program: str) -> str:
-    import textwrap
-
-    context = click.Context(COMMAND)
-    page = click.HelpFormatter(width=HELP_WIDTH)
-    page.write(f"Usage: {program} [OPTION]... [FILE]...\n\n{SUMMARY}\n")
-    sections = {
-        title: [record for option in group if (record := option.get_help_record(context))]
-        for title, group in GROUPS.items()
-    }
-    width = max(len(names) for records in sections.values() for names, _ in records)
-    wrapper = textwrap.TextWrapper(HELP_WIDTH - width - 4, break_on_hyphens=False)  # names have hyphens
-    for title, records in sections.items():
-        with page.section(title):
-            page.write_dl([(names.ljust(width), f"\b\n{wrapper.fill(text)}") for names, text in records])
-    with page.section("Examples"):
-        page.write_dl(EXAMPLES)
-    page.write("\nExit status: 0 if all went well, 1 after an error, 2 if a file was skipped.\n")
-    return page.getvalue()
+FLAGS = [flag for group in GROUPS.values() for flag in group]
 
 
 def interpret(given: dict[str, Any]) -> Options:
-    """From what click parsed. Raises `click.UsageError`."""
+    """From what was parsed. Raises `UsageError`."""
     mode: Mode = given["mode"] or "compress"
     output, remove = given["output"], given["input"] == "remove"
     to_stdout = given["stdout"] or given["to_stdout"]
@@ -197,7 +171,7 @@ def interpret(given: dict[str, Any]) -> Options:
         (not 0 <= given["flush_timeout"] <= MAX_SIZE, "--flush-timeout is out of range"),
     ):
         if broken:
-            raise click.UsageError(rule)
+            raise UsageError(rule)
 
     return Options(
         files=files,

@@ -11,10 +11,8 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import click
-
 from .files import STANDARD, STDIN, STDOUT, STDOUT_NAME, Source, descriptor_named
-from .options import SUFFIX, Options
+from .options import SUFFIX, Options, UsageError
 
 TAR_SUFFIX = ".tkkt"
 MEMORY_PER_ROUTE = 400  # bytes while planning, besides two copies of its path
@@ -47,7 +45,7 @@ class Route(NamedTuple):
 
 
 class Routes:
-    """Raises `click.UsageError` if they clash."""
+    """Raises `UsageError` if they clash."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -63,7 +61,7 @@ class Routes:
             self.memory += MEMORY_PER_ROUTE + 2 * len(route.path)
             workable += not route.problem
             if workable > 1 and options.output not in (None, STANDARD):
-                raise click.UsageError("-o takes one input; -c joins several")
+                raise UsageError("-o takes one input; -c joins several")
             if route.status:
                 self._inputs.add(_identity(route.status))
             if route.target and not route.target.direct:
@@ -80,7 +78,7 @@ class Routes:
         directory, name = os.path.split(target.name)
         place = os.path.join(self._resolve(directory), name)
         if place in writers:
-            raise click.UsageError(f"{writers[place]} and {route.name} would both write {target.name}")
+            raise UsageError(f"{writers[place]} and {route.name} would both write {target.name}")
         writers[place] = route.name
 
 
@@ -167,9 +165,9 @@ def _target(path: str, options: Options) -> Target:
     special = status is not None and not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode))
     direct = special or descriptor is not None
     if direct and options.remove:
-        raise click.UsageError("--rm needs an output that is a regular file")
+        raise UsageError("--rm needs an output that is a regular file")
     if options.flush_timeout and not direct:  # a signal would remove all that had been flushed
-        raise click.UsageError("--flush-timeout needs an output that is written in place: use > FILE")
+        raise UsageError("--flush-timeout needs an output that is written in place: use > FILE")
     return Target(name, descriptor, direct, status)
 
 

@@ -12,8 +12,6 @@ import stat
 import time
 from collections.abc import Callable
 
-import click
-
 from ..container.header import MAGIC
 from ..container.reader import READ_STEP, resembles_archive
 from ..models.base import Progress
@@ -23,7 +21,7 @@ from ..streams.pool import Job, Pool
 from .compiling import explain_compiling
 from .console import Console, explain
 from .files import STANDARD, STDOUT, Source
-from .options import Options
+from .options import Options, UsageError
 from .outputs import NewFile
 from .progress import Bar
 from .routes import Route, Routes, Skipped, original_name
@@ -222,4 +220,4 @@ def _encoding_of(options: Options) -> Encoding:
     try:
         return make_encoding(**options.encoding)
     except ValueError as error:
-        raise click.UsageError(str(error)) from None
+        raise UsageError(str(error)) from None

@@ -11,7 +11,7 @@ from .options import Options
 from .routes import Route
 
 # Resident bytes beside the blocks' own, measured on x86-64 Linux.
-INTERPRETER_MEMORY = 19 << 20
+INTERPRETER_MEMORY = 19 << 20  # with click, which a command line of short options does without
 KERNEL_MEMORY = 2 << 20  # the models and as many kernels as mixed data loads, which stored blocks do without
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kkt_compress.cli.options import COMMAND
+from kkt_compress.cli.command import COMMAND
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "cli.md").read_text("utf-8")

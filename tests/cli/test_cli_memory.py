@@ -30,7 +30,7 @@ def test_the_listing_predicts_memory_and_gives_the_least_limit_that_works(option
     predicted = json.loads(kkt("-l", "--json", "a.kkt"))[0]["memory"]
     kkt("-t", "-M", str(predicted), "a.kkt")
     kkt("-t", "-M", str(predicted - 1), "a.kkt", status=1, says="needs more memory")
-    assert predicted == pytest.approx(peak_memory("kkt -t -T1 a.kkt"), rel=0.2)
+    assert predicted == pytest.approx(peak_memory("kkt --test -T1 a.kkt"), rel=0.2)  # the larger parser
 
 
 def test_the_predicted_limit_holds_over_many_blocks_and_with_a_progress_bar():

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 import sys
 
@@ -7,12 +8,14 @@ from shell_tools import TEXT, kkt, names, read, run, stored, with_variables, wri
 
 import kkt_compress
 from kkt_compress import encoder
-from kkt_compress.cli.options import COMMAND, interpret
+from kkt_compress.cli.command import parse
+from kkt_compress.cli.options import interpret
+from kkt_compress.cli.plain import SHORT, parse_plain
 from kkt_compress.cli.sizes import parse_range, parse_size
 
 
 def parsed(line):
-    return interpret(COMMAND.main(line.split(), "kkt", standalone_mode=False))
+    return interpret(parse(line.split(), "kkt"))
 
 
 def test_help_is_grouped_and_fits_two_screens():
@@ -64,6 +67,33 @@ def test_flags_of_gzip_and_xz_translate_and_the_last_level_wins():
 )
 def test_spellings(line, same):
     assert parsed(line) == parsed(same)
+
+
+def test_the_plain_parser_agrees_with_click_or_leaves_the_line_to_it():
+    rng, taken = random.Random(0), 0
+    words = [
+        *SHORT,
+        "a",
+        "-",
+        "--",
+        "",
+        "7",
+        "1M",
+        "-dcf",
+        "-9kvv",
+        "-T2",
+        "-T-1",
+        "-o=x",
+        "-x",
+        "-:",
+        "--rm",
+    ]
+    for _ in range(1000):
+        arguments = rng.choices(words, k=rng.randrange(6))
+        if (given := parse_plain(arguments)) is not None:
+            assert given == parse(arguments, "kkt"), arguments
+            taken += 1
+    assert taken > 500
 
 
 def test_sizes():
@@ -139,8 +169,9 @@ def test_only_what_is_needed_is_imported():
     kkt(write("a"))
     kkt("-t", "a.kkt")
     for line in ("--help", "-V", "-lv a.kkt", "-t --quick a.kkt"):
-        assert "llvmlite" not in imported_by(*line.split())
-    for line in ("-c a", "-dc a.kkt"):
+        assert "kkt_compress.native.runtime.image" not in imported_by(*line.split())
+    for line in ("-c a", "-dc -T1 a.kkt"):
         modules = imported_by(*line.split())
-        assert "click" in modules
+        assert "kkt_compress.native.runtime.image" in modules
+        assert not modules & {"click", "inspect", "llvmlite"}
         assert not modules & {"numba", "numpy", "tqdm", "logging", "concurrent.futures", "subprocess"}
