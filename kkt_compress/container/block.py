@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from .. import encoder, models
+from .. import models
 from ..errors import CorruptError
-from ..models.base import STEPS_PER_BYTE, Coded, Progress, Settings
+from ..models.base import STEPS_PER_BYTE, Coded, Encoder, Progress, Settings
 from ..models.store import NUMBER as STORED
 from ..native.runtime.buffers import Buffer
 from .checks import checksum
@@ -68,11 +68,13 @@ class Block(NamedTuple):
         return models.by_number(self.header.model).load().describe(self.header.parameters, self.size)
 
 
-def encode_block(data: Buffer, chunk: Chunk, settings: Settings, progress: Progress) -> tuple[Buffer, ...]:
+def encode_block(
+    data: Buffer, chunk: Chunk, encoder: Encoder, settings: Settings, progress: Progress
+) -> tuple[Buffer, ...]:
     """The header and the payload for `data`."""
     if not data:
         return store_block(data, chunk)
-    return _frame(encoder.by_name(settings.model).encode(data, settings, progress), data, chunk)
+    return _frame(encoder.encode(data, settings, progress), data, chunk)
 
 
 def store_block(data: Buffer, chunk: Chunk) -> tuple[Buffer, ...]:

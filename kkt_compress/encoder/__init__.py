@@ -4,10 +4,12 @@ Decoding imports none of the modules in here.
 """
 
 import importlib
+from collections.abc import Callable
 from typing import cast
 
 from .. import models
-from ..models.base import Encoder
+from ..models.base import Encoder, Settings
+from ..native.runtime.buffers import Buffer
 
 # The names whose encoder has choices to make, each a module here. Other models are their own encoders.
 POLICIES = ("auto", "mix")
@@ -21,3 +23,12 @@ def by_name(name: str) -> Encoder:
     if name in POLICIES:
         return importlib.import_module(f".{name}", __name__).ENCODER
     return cast(Encoder, models.by_name(name).load())
+
+
+def scout_for(settings: Settings) -> Callable[[Buffer, bool], Encoder]:
+    """Gives the encoder of each block of one input, from its bytes and whether it is the last, in order."""
+    if settings.model != "auto":
+        return lambda data, last: by_name(settings.model)
+    from .auto import Scout
+
+    return Scout(settings).encoder_for

@@ -16,6 +16,7 @@ from typing import IO
 from ..container.block import Block, decode_block, encode_block, store_block
 from ..container.reader import READ_STEP, Reader
 from ..container.splitter import Chunk, Splitter
+from ..encoder import scout_for
 from ..models.base import Progress, ignore_progress
 from ..native.runtime.buffers import Buffer
 from .allowance import Allowance
@@ -37,8 +38,17 @@ def write_all(file: IO[bytes], data: Buffer) -> None:
         view = view[written:]
 
 
-def encode_task(encoding: Encoding, data: memoryview, chunk: Chunk) -> Task:
-    return Task(encode_block, data, (chunk, encoding.settings), len(data), encoding.memory(len(data)))
+class EncodeTasks:
+    """Makes the tasks for the blocks of one input, which must come in order."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self._settings = encoding.settings
+        self._scout = scout_for(encoding.settings)
+
+    def make(self, data: memoryview, chunk: Chunk) -> Task:
+        encoder, size = self._scout(data, chunk.last), len(data)
+        memory = size + encoder.encode_memory(self._settings, size) if size else 0
+        return Task(encode_block, data, (chunk, encoder, self._settings), size, memory)
 
 
 class Encoder:
@@ -48,6 +58,7 @@ class Encoder:
         self._encoding = encoding
         self._pool = pool
         self._job = job
+        self._tasks = EncodeTasks(encoding)
         self._splitter = Splitter(encoding.block_size, encoding.lines)
         self._finished_one = False
 
@@ -85,7 +96,7 @@ class Encoder:
             for buffer in store_block(block, chunk):
                 self._job.write(buffer)
         else:
-            self._pool.put(encode_task(self._encoding, block, chunk), self._job)
+            self._pool.put(self._tasks.make(block, chunk), self._job)
 
 
 def queue_compression(

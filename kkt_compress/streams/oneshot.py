@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from ..container.splitter import Splitter
 from ..models.base import Progress, ignore_progress
 from ..native.runtime.buffers import Buffer, as_bytes
-from .jobs import encode_task, queue_decompression
+from .jobs import EncodeTasks, queue_decompression
 from .options import EncoderOptions, make_encoding
 from .pool import Job, Pool
 
@@ -26,11 +26,11 @@ def compress(
 ) -> bytes:
     """One stream that holds the bytes of any buffer."""
     encoding = make_encoding(level=level, **options)
-    output = io.BytesIO()
+    output, tasks = io.BytesIO(), EncodeTasks(encoding)
     job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
         for block, chunk in Splitter(encoding.block_size, encoding.lines).split(as_bytes(data)):
-            pool.put(encode_task(encoding, block, chunk), job)
+            pool.put(tasks.make(block, chunk), job)
             if job.error:
                 break
         pool.end(job)

@@ -26,7 +26,7 @@ class Encoding(NamedTuple):
     lines: bool
 
     def memory(self, size: int) -> int:
-        """The bytes that encoding a block of `size` takes, the block included."""
+        """What encoding a block of `size` takes, the block included, if it has nothing to unpack."""
         return size + encoder.by_name(self.settings.model).encode_memory(self.settings, size) if size else 0
 
 

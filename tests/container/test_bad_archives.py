@@ -12,6 +12,7 @@ from kkt_compress.container.block import encode_block
 from kkt_compress.container.integers import encode_integers
 from kkt_compress.container.reader import Reader, resembles_archive
 from kkt_compress.container.splitter import Splitter
+from kkt_compress.models import store
 from kkt_compress.models.base import Settings, ignore_progress
 from kkt_compress.streams.jobs import list_blocks, quick_check
 
@@ -208,7 +209,7 @@ def test_offsets_cross_the_edges_of_fixed_width_integers(edge):
     splitter = Splitter(1024, lines=False)
     splitter._offset, splitter._previous = offset, before.header.checksum
     rest = b"".join(
-        b"".join(encode_block(data, chunk, Settings("store"), ignore_progress))
+        b"".join(encode_block(data, chunk, store.MODEL, Settings("store"), ignore_progress))
         for data, chunk in splitter.split(memoryview(DATA))
     )
     assert [block.start for block in Reader(io.BytesIO(rest), before)] == [edge - 1025, edge - 1, edge + 1023]

@@ -1,19 +1,21 @@
 """What the default model unpacks, and the wrapper that it writes."""
 
+import multiprocessing
 import random
 import subprocess
 import sys
 import zlib
+from concurrent.futures import ProcessPoolExecutor
 
 import jpegs
 import pytest
 import samples
 from archives import forge
-from packed_files import GZIP, ZLIB, blocks_of, deflated, png, round_trip, zipped
+from packed_files import ZLIB, blocks_of, deflated, png, round_trip, zipped
 from reference import container
 from reference import wrapper as plain_wrapper
 
-from kkt_compress import CorruptError, UnsupportedError, compress, decompress
+from kkt_compress import CorruptError, KktCompressor, MemoryLimitError, UnsupportedError, compress, decompress
 from kkt_compress.encoder import auto
 from kkt_compress.encoder.packed import limits
 from kkt_compress.encoder.packed.sites import Sites
@@ -101,6 +103,12 @@ def test_ordinary_data_has_no_sites(make):
     assert Sites(make(300_000)).first() is None
 
 
+def test_chance_signatures_are_no_sites():
+    rng = random.Random(0)
+    starts = b"x\x9c", b"x^", b"H\x89", b"\xff\xd8\xff\xe0\x00"
+    assert Sites(b"".join(start + rng.randbytes(90) for start in starts * 2000)).first() is None
+
+
 def test_text_imports_nothing_that_unpacks():
     script = "import sys, kkt_compress; kkt_compress.compress(b'x^2 + y^2 ' * 999); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split()
@@ -133,19 +141,26 @@ def test_plain_bytes_and_pictures_fill_sections(small_sections):
     assert len(sections_of(round_trip(data))) > 4
 
 
-@pytest.mark.parametrize(
-    "stream", [LONG, deflated(samples.prose(400_000), 0, GZIP)], ids=["packed", "stored"]
-)
-def test_a_stream_is_followed_from_block_to_block(stream):
-    settings, size = Settings(), 70_000
-    scout = auto.Scout(settings)
-    for start in range(0, len(stream), size):
-        data = stream[start : start + size]
-        coded = scout.encoder_for(data, start + size >= len(stream)).encode(data, settings, ignore_progress)
-        if len(data) == size and stream is LONG:
-            assert coded.model == header.NUMBER
-        if coded.model == header.NUMBER:
-            assert MODEL.decode(coded.parameters, coded.payload, len(data), ignore_progress) == data
+def test_a_stream_is_followed_from_block_to_block():
+    archive = round_trip(LONG, block_size=50_000)
+    assert [block.model for block in blocks_of(archive)[:3]] == ["wrapper"] * 3
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        assert compress(LONG, block_size=50_000, executor=executor) == archive
+    compressor = KktCompressor(block_size=50_000)
+    pieces = [compressor.compress(LONG[start : start + 7777]) for start in range(0, len(LONG), 7777)]
+    assert b"".join(pieces) + compressor.flush() == archive
+
+
+@pytest.mark.parametrize("level", [0, 6])
+def test_deflate_blocks_that_are_longer_than_kkts(level):
+    round_trip(deflated(samples.prose(150_000), level) + deflated(TEXT), block_size=9000)
+
+
+def test_the_memory_limit_counts_unpacking():
+    limit = len(LONG) + auto.ENCODER.encode_memory(Settings(), len(LONG))
+    compress(samples.prose(len(LONG)), memory_limit=limit)
+    with pytest.raises(MemoryLimitError):
+        compress(LONG, memory_limit=limit)
 
 
 def test_only_a_block_with_something_packed_asks_for_more_memory():

@@ -11,8 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ....models.transforms.deflate.kernels.reading import END, peek, read_header, read_token
-from ....models.transforms.deflate.state import DYNAMIC, STORED
+from ....models.transforms.deflate.kernels.reading import END, INVALID, peek, read_header, read_token
+from ....models.transforms.deflate.state import DYNAMIC, FIXED
 from ....native.compiler.jit import Record, View, entry, inline
 from ....native.compiler.records import read_u16, read_u32, read_u64, reader
 from ....native.compiler.scalars import trailing_zeros
@@ -28,6 +28,11 @@ GZIP_MAGIC, ZIP_MAGIC, PNG_MAGIC, JPEG_MAGIC = (
 GZIP_HEADER, HEADER_CRC, EXTRA, NAME, COMMENT, RESERVED = 10, 2, 4, 8, 16, 0xE0
 MAX_NAME = 1 << 8
 ZIP_HEADER, ZIP_METHOD, ZIP_LENGTHS, DEFLATED = 30, 8, 26, 8
+USUAL_ZLIB = 0x78  # a header's first byte. After the others, a fixed block is more likely chance
+PROBE = 512  # bytes of fixed blocks that are read
+MAX_SEGMENTS, FIRST_MARKER, TABLES = 64, 0xC0, 0xDB
+# One to four tables, each of 8-bit or of 16-bit numbers.
+TABLES_BYTES = tuple(65 * count + 64 * wide for count in range(1, 5) for wide in range(count + 1))
 
 read_lanes = reader(vector(ctypes.c_uint8, LANES))
 
@@ -73,22 +78,39 @@ def _after_gzip_header(data: View, position: int) -> int:
 
 
 @inline
-def _starts_well(reader: Record, start: int) -> bool:
-    """Any bits can follow a fixed block's header, so its tokens must make sense for a while."""
-    reader.bit, block = 8 * start, reader.block
-    if start + MIN_PACKED > len(reader.packed) or not read_header(reader):
+def _starts_well(reader: Record, start: int, may_be_fixed: bool) -> bool:
+    """Any bits can follow a fixed block's header, so its tokens must make sense, and so must its end."""
+    reader.bit, block, produced = 8 * start, reader.block, 0
+    if start + MIN_PACKED > len(reader.packed):
         return False
-    if block.kind == DYNAMIC or block.kind == STORED:
-        return block.kind == DYNAMIC or block.padding == 0
-    bit, produced = reader.bit, 0
-    while bit < 8 * (start + MIN_PACKED):
-        token, used = read_token(reader, peek(reader.packed, bit))
-        if token == END and not block.final:
-            reader.bit = bit + used
-            return peek(reader.packed, reader.bit + 3 + 7 & -8) & 0xFFFFFFFF == 0xFFFF0000  # a flush
-        if token < 0 or (token >> 16 and token & 0xFFFF > produced):
+    while read_header(reader):
+        if block.kind != FIXED:
+            return block.kind == DYNAMIC or block.padding == 0
+        token = 0
+        while token != END:
+            if reader.bit > 8 * (start + PROBE):
+                return True
+            token, used = read_token(reader, peek(reader.packed, reader.bit))
+            if not may_be_fixed or token == INVALID or (token >> 16 > 0 and token & 0xFFFF > produced):
+                return False
+            reader.bit += used
+            produced += max(token >> 16, 1)
+        if block.final:
+            padding = peek(reader.packed, reader.bit) & (1 << (-reader.bit & 7)) - 1
+            return reader.bit >= 8 * (start + MIN_PACKED) and padding == 0
+    return False
+
+
+@inline
+def _leads_to_tables(data: View, position: int) -> bool:
+    """Whether JPEG segments run from here to quantisation tables. Quiet sound is full of their markers."""
+    for _ in range(MAX_SEGMENTS):
+        if position + 4 > len(data) or data[position] != 0xFF or data[position + 1] < FIRST_MARKER:
             return False
-        bit, produced = bit + used, produced + max(token >> 16, 1)
+        length = data[position + 2] << 8 | data[position + 3]
+        if data[position + 1] == TABLES:
+            return length - 2 in TABLES_BYTES
+        position += 2 + length
     return True
 
 
@@ -106,13 +128,12 @@ def _signature(search: Record, position: int) -> int:
         lengths = read_u32(data, position + ZIP_LENGTHS)
         search.start = position + ZIP_HEADER + (lengths & 0xFFFF) + (lengths >> 16)
     elif word & 0xFFFFFF == JPEG_MAGIC:
-        following = position + 4 + (data[position + 4] << 8 | data[position + 5])
-        return (
-            JPEG if data[position + 3] >= 0xC0 and following < len(data) and data[following] == 0xFF else NONE
-        )
+        return JPEG if _leads_to_tables(data, position + 2) else NONE
     else:
         return PNG if word == PNG_MAGIC else NONE
-    return signature if _starts_well(search.reader, search.start + (2 if signature == ZLIB else 0)) else NONE
+    may_be_fixed = signature != ZLIB or word & 0xFF == USUAL_ZLIB
+    start = search.start + (2 if signature == ZLIB else 0)
+    return signature if _starts_well(search.reader, start, may_be_fixed) else NONE
 
 
 @entry(Search)
