@@ -24,7 +24,6 @@ MIN_SAMPLE, MAX_SAMPLE = 1 << 9, 1 << 16
 MAX_ORDER = 16
 MARGIN = 1.04  # for what the sample's estimators have yet to learn
 MIN_GAIN = 0.999  # over storing
-MAX_COMPARED = 1 << 14  # a block this short is also coded without unpacking, in case the wrapper costs more
 CLEARLY_BYTES = bytes(range(32, 127)) + b"\t\r\n"
 
 
@@ -51,13 +50,16 @@ class Unpacking(Plain):
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         from ..models.wrapper import scaled
+        from .packed.rivalry import is_contested
         from .packed.sections import wrap
 
         progress = scaled(progress, len(data), len(data))  # a second attempt adds nothing to a full count
         wrapped = wrap(memoryview(data), settings, self._limits, self._way_in, progress)
-        if wrapped and len(data) > MAX_COMPARED and _length(wrapped) < len(data):
-            return wrapped
-        return min(filter(None, (super().encode(data, settings, progress), wrapped)), key=_length)
+        if wrapped is None:
+            return super().encode(data, settings, progress)
+        if is_contested(memoryview(data), wrapped.ranges, _length(wrapped.coded)):
+            return min(super().encode(data, settings, progress), wrapped.coded, key=_length)
+        return wrapped.coded
 
 
 class Scout:

@@ -85,7 +85,8 @@ def run(seed):
         rooms = [min(room, rng.choice((room, 6000))) for room in bounds.rooms]
         bounds = bounds._replace(rooms=rooms, payload=bounds.pool, memory=bounds.memory + bounds.pool)
         way_in = follower.way_into(block, last=False)
-        if coded := sections.wrap(block, SETTINGS, bounds, way_in, ignore_progress):
+        if wrapped := sections.wrap(block, SETTINGS, bounds, way_in, ignore_progress):
+            coded = wrapped.coded
             assert MODEL.decode(coded.parameters, coded.payload, len(block), ignore_progress) == block
             start = coded.payload[: rng.randrange(len(coded.payload))]
             partial = MODEL.decode_partial(coded.parameters, start, len(block), ignore_progress).start

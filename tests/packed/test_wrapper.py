@@ -121,6 +121,15 @@ def test_a_bomb_is_not_unpacked():
     assert "wrapper" not in [block.model for block in blocks_of(round_trip(deflated(bytes(20 << 20), 9)))]
 
 
+def test_a_stream_of_empty_blocks():
+    round_trip(b"x\x9c" + b"\0\0\0\xff\xff" * 5000)
+
+
+def test_copies_of_a_packed_file_cost_no_more_than_they_would_packed(small_sections):
+    for data in (LONG * 3, jpegs.photo(320, 240) * 4):
+        assert len(round_trip(data)) <= len(compress(data, model="mix"))
+
+
 def test_damaged_and_cut_streams_lose_nothing():
     rng, whole = random.Random(0), zipped(TEXT[:9000], png()) + png() + deflated(TEXT[:9000], memory=1)
     for _ in range(30):

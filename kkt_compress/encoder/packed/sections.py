@@ -3,6 +3,8 @@
 Nothing that an opener says is trusted. A range counts only once the decoder's own code has rebuilt it.
 """
 
+from typing import NamedTuple
+
 from ...errors import CorruptError
 from ...models.base import MAX_PARAMETERS, STEPS_PER_BYTE, Coded, Progress, Settings
 from ...models.transforms.resizing import Kind, Meter, Overworked, pack_numbers
@@ -29,13 +31,18 @@ HEADER_BYTES = MAX_PARAMETERS * header.WORD_BYTES * 2 // 3
 Span = tuple[int, int]
 
 
+class Wrapped(NamedTuple):
+    coded: Coded
+    ranges: list[Span]  # of the block, in order
+
+
 class NoGain(Exception):
     """The payload has outgrown the block."""
 
 
 def wrap(
     data: memoryview, settings: Settings, limits: Limits, way_in: Way | None, progress: Progress
-) -> Coded | None:
+) -> Wrapped | None:
     """The block as a wrapper, unless nothing in it can be unpacked with gain.
 
     `way_in` leads into a stream that an earlier block started. Progress may be reported more than once over.
@@ -46,14 +53,14 @@ def wrap(
             stream = _Wrapper(block, data, [(0, len(data))], depth=0, held=0, way_in=way_in).write(progress)
         except NoGain:
             return None
-        if stream is None or not block.range_count:
+        if stream is None or not block.ranges:
             return None
         if len(parameters := header.fitted(stream.parameters)) > MAX_PARAMETERS:
             return None
         steps = MODEL.decode_work(stream.parameters, len(data))
         steps += (MODEL.decode_memory(stream.parameters, len(data)) + block.written) // BYTES_PER_STEP
         if steps <= STEPS_PER_BYTE * len(data):
-            return Coded(header.NUMBER, parameters, block.payload[: block.written])
+            return Wrapped(Coded(header.NUMBER, parameters, block.payload[: block.written]), block.ranges)
         del block
     return None
 
@@ -69,7 +76,7 @@ class _Block:
         self.inverse_steps = INVERSE_STEPS * size
         self.output_left = expansion * size
         self.payload, self.written = allocate(limits.payload), 0
-        self.range_count = 0
+        self.ranges: list[Span] = []
         self._header_left = HEADER_BYTES
 
     def code(self, data: memoryview, progress: Progress) -> Stream:
@@ -195,8 +202,8 @@ class _Wrapper:
         workshop.spare_memory = block.limits.memory - len(block.payload) - self._held - self._room
         workshop.meter.spend(SITE_STEPS)
         opening = opener(self._data[site:stop], target, workshop)
-        if not opening.stages:
-            return opening
+        if not opening.stages or not opening.stages[-1].length:  # a main stream is never empty
+            return Opening(opening.start, opening.stop)
         length = opening.stages[-1].length
         if opening.start + length > draft.free - gap:
             raise NoRoom
@@ -206,7 +213,8 @@ class _Wrapper:
         draft.add(self._data, site, opening, steps)
         block.output_left -= length
         block.inverse_steps -= steps
-        block.range_count += 1
+        if self._depth == 0:
+            block.ranges.append((site + opening.start, site + opening.stop))
         return opening
 
     def _check(self, opening: Opening, output: memoryview, original: memoryview) -> int | None:

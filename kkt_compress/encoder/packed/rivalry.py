@@ -1,0 +1,29 @@
+"""Whether a wrapped block might be shorter without the wrapper. Coding every block both ways is too slow."""
+
+import bisect
+import itertools
+
+from ..analysis.survey import Surveyor
+
+MAX_COMPARED = 1 << 14  # in a block this short, the wrapper's own parameters may outweigh its gain
+REPEATED_SHARE = 50  # repeats of less than one part in this many cannot cost much
+KEPT_PERCENT = 90  # of packed bytes, the least that the mixer leaves
+
+
+def is_contested(data: memoryview, ranges: list[tuple[int, int]], length: int) -> bool:
+    """`length` is that of the wrapped block, in which `ranges` were unpacked.
+
+    A second copy of a packed file is free as it is. Unpacked, it may fall in another section, or be coded
+    by a transform's own model, and cost as much as the first.
+    """
+    if len(data) <= MAX_COMPARED or length >= len(data):
+        return True
+    before = [*itertools.accumulate((stop - start for start, stop in ranges), initial=0)]
+
+    def packed_up_to(position: int) -> int:
+        count = bisect.bisect(ranges, (position, 0))
+        return before[count] - max(ranges[count - 1][1] - position, 0) if count else 0
+
+    repeats, _ = Surveyor(data).survey()
+    repeated = sum(packed_up_to(copy.start + copy.length) - packed_up_to(copy.start) for copy in repeats)
+    return repeated * REPEATED_SHARE > length and 100 * length > KEPT_PERCENT * (before[-1] - repeated)
