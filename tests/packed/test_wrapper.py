@@ -117,6 +117,15 @@ def test_text_imports_nothing_that_unpacks():
     ]
 
 
+def test_a_high_level_gives_up_contexts_before_it_gives_up_unpacking():
+    rng = random.Random(0)
+    lines = [samples.prose(300, seed) for seed in range(6)]
+    text = b"".join(rng.choice(lines) for _ in range(2000))
+    data = deflated(text)
+    data += samples.noise(len(text) // 50 - len(data))
+    assert sections_of(round_trip(data, level=9))[0].main.length > len(text)
+
+
 def test_a_bomb_is_not_unpacked():
     assert "wrapper" not in [block.model for block in blocks_of(round_trip(deflated(bytes(20 << 20), 9)))]
 

@@ -13,7 +13,7 @@ from ...models.transforms.deflate.state import Status
 from ...models.transforms.resizing import Meter, Overworked
 from ...native.runtime.buffers import allocate
 from .deflate import RAW, ZLIB, Entrance, after
-from .limits import EXPANSIONS
+from .limits import EXPANSION
 from .opening import SITE_STEPS
 from .sites import Signature, Sites
 
@@ -37,7 +37,7 @@ class Follower:
         """Where the first whole deflate block starts, if `data` starts inside a stream."""
         entrance, begun, way = self._entrance, self._begun, None
         self._entrance, self._begun = None, b""
-        self._meter.left = 2 * EXPANSIONS[0] * len(data) + MAX_PLAIN  # a bomb is not followed
+        self._meter.left = 2 * EXPANSION * len(data) + MAX_PLAIN  # a bomb is not followed
         with contextlib.suppress(Overworked):
             scratch = allocate(MAX_PLAIN)
             if entrance:

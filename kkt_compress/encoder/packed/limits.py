@@ -8,9 +8,8 @@ from .. import levels, mix
 MIN_LEVEL = 3
 MAX_DEPTH = 3  # as in a picture in a zip in a gzip
 
-# The outputs of all of a block's transforms, in times its size. If decoding would take more work than a block
-# may, the next is tried.
-EXPANSIONS = (64, 16)
+# The outputs of all of a block's transforms, in times its size.
+EXPANSION, LOW_EXPANSION = 64, 16
 # Steps for each byte of a block: for undoing its transforms, and for all that is tried to find them.
 INVERSE_STEPS, SEARCH_STEPS = 384, 1024
 
@@ -33,7 +32,16 @@ class Limits(NamedTuple):
 
 def limits_for(settings: Settings, size: int) -> Limits:
     block_size = min(max(levels.LEVELS[settings.level].block_size, size), MAX_BLOCK_SIZE // 2)
-    rooms = tuple(min(block_size * room // ROOM_UNITS, (EXPANSIONS[0] + 1) * size) for room in SECTION_ROOMS)
-    pool = min(sum(rooms[:-1]) + COPIES * rooms[-1], COPIES * (EXPANSIONS[0] + 1) * size)
+    rooms = tuple(min(block_size * room // ROOM_UNITS, (EXPANSION + 1) * size) for room in SECTION_ROOMS)
+    pool = min(sum(rooms[:-1]) + COPIES * rooms[-1], COPIES * (EXPANSION + 1) * size)
     tables = mix.ENCODER.encode_memory(settings, rooms[-1]) - (COPIES - 1) * rooms[-1]
     return Limits(rooms, pool, size, pool + tables + size)
+
+
+def attempts(level: int) -> list[tuple[int, int]]:
+    """Levels and expansions to try, until decoding takes no more work than a block may.
+
+    Fewer contexts cost far less size than leaving streams packed does.
+    """
+    lighter = min(level, levels.DEFAULT)
+    return list(dict.fromkeys([(level, EXPANSION), (lighter, EXPANSION), (lighter, LOW_EXPANSION)]))

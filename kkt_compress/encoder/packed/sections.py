@@ -13,7 +13,7 @@ from ...models.wrapper.header import Section, Stream
 from ...native.runtime.buffers import allocate
 from .. import mix
 from . import deflate, jpeg, png
-from .limits import EXPANSIONS, INVERSE_STEPS, MAX_DEPTH, SEARCH_STEPS, Limits
+from .limits import INVERSE_STEPS, MAX_DEPTH, SEARCH_STEPS, Limits, attempts
 from .opening import NOTHING, SITE_STEPS, NoRoom, Opener, Opening, Way, Workshop
 from .sites import Signature, Sites
 
@@ -47,8 +47,8 @@ def wrap(
 
     `way_in` leads into a stream that an earlier block started. Progress may be reported more than once over.
     """
-    for expansion in EXPANSIONS:
-        block = _Block(len(data), settings, limits, expansion, progress)
+    for level, expansion in attempts(settings.level):
+        block = _Block(len(data), Settings(level=level), limits, expansion, progress)
         try:
             stream = _Wrapper(block, data, [(0, len(data))], depth=0, held=0, way_in=way_in).write(progress)
         except NoGain:
