@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo bench install test test-arm64 test-numbas lint fuzz soak
+.PHONY: demo bench corpus snapshot install test test-arm64 test-numbas lint fuzz soak
 
 install: .venv/installed
 
@@ -29,21 +29,30 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-HARDEN := PYTHONPATH=tests/support $(BIN)/python tests/hardening
+WITH_SUPPORT := PYTHONPATH=tests:tests/support $(BIN)/python
+HARDEN := $(WITH_SUPPORT) tests/hardening
+
+snapshot: install
+	$(WITH_SUPPORT) tests/ratio/snapshot.py
 
 fuzz: export KKT_CHECKED = 1
 fuzz: install
 	$(HARDEN)/fuzz_decoder.py 200000
 	$(HARDEN)/fuzz_encoder.py 900
+	$(HARDEN)/fuzz_jpeg.py 20000
+	$(HARDEN)/fuzz_packed.py 5000
 	$(HARDEN)/extremes.py 120000
 
 soak: install
 	$(HARDEN)/soak.py 5120
 
-# FILE and CORPUS reach the shell as variables, so any name is safe.
+# FILE, CORPUS and FOLDER reach the shell as variables, so any name is safe.
 demo: install
 	@$(BIN)/kkt-lab bench --levels 6 --kkt="--model kkt" --peers gzip,bzip2 -- \
 		"$${FILE:-$$($(BIN)/python -c 'import pydoc_data.topics as t; print(t.__file__)')}"
 
 bench: install
 	@$(BIN)/kkt-lab bench $(OPTIONS) -- $${CORPUS:+"$$CORPUS"}
+
+corpus: install
+	$(BIN)/python benchmarks/collect.py "$${FOLDER:-/tmp/kkt-data}"
