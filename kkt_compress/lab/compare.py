@@ -35,8 +35,8 @@ def measure(file: Path, head: int) -> Report:
     if not data:
         raise ValueError(f"{file}: the file is empty")
     n = 8 * len(data)
-    schedules = {name: scheduled_order(name, n, MAX_BEST_ORDER) for name in (*FORMULAS, BEST)}
-    curve = code_lengths(Bits.of(data), max(schedules.values()))
+    schedules = {name: scheduled_order(name, n, MAX_BEST_ORDER) for name in FORMULAS}
+    curve = code_lengths(Bits.of(data), MAX_BEST_ORDER)
     return {
         "verb": "compare",
         "file": str(file),

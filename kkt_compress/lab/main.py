@@ -125,7 +125,7 @@ def _profile(file: Path, level: int) -> Report:
     default="0.2,0.5,0.8",
     help="Each piece's probability of a 1.",
 )
-@click.option("--bits", type=_positive_size, metavar="N", help="The total, in equal pieces.  [default: 4M]")
+@click.option("--bits", type=_positive_size, metavar="N", help="The total, in equal pieces.")
 @click.option("--lengths", type=Several(click.IntRange(1)), help="Each piece's bits, in place of --bits.")
 @click.option("--samples", type=click.IntRange(1), metavar="N", help="For each length.  [default: 3 to 100]")
 @click.option("--seed", type=click.IntRange(0), metavar="N", default=0)
@@ -140,11 +140,13 @@ def _simulate(
 ) -> Report:
     """Measure redundancy on a source made of memoryless pieces.
 
-    The source is drawn at its full length, then at a quarter of it, and so on, in the same proportions.
+    The source is drawn at its full length, then at a quarter of it, and so on, in the same proportions. By
+    default it has 4M bits, and no change falls at a point where PTW splits.
     """
     if bits and lengths:
         raise click.UsageError("give --bits or --lengths, not both")
-    shares = [1] * len(pieces) if lengths is None else lengths
+    default = [1] * len(pieces) if bits else simulate.fair_shares(len(pieces))
+    shares = default if lengths is None else lengths
     source = simulate.Source(pieces, shares, sum(lengths) if lengths else bits or simulate.DEFAULT_BITS, seed)
     if output:
         source.save(output)

@@ -3,8 +3,10 @@
 import itertools
 import math
 import statistics
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +59,11 @@ class Source:
     def save(self, path: Path) -> None:
         with open(path, "xb") as file:
             file.write(Bits.parse(self.draw(self.bits, 0)[0]).data)
+
+
+def fair_shares(count: int) -> list[int]:
+    """Lengths with an odd total, so that no change falls where PTW splits: at a half, a quarter and so on."""
+    return [1] * count if count % 2 else [1] + [2] * (count - 1)
 
 
 def measure(source: Source, samples: int | None) -> Report:
@@ -114,6 +121,20 @@ def describe_source(report: Report) -> str:
     return f"pieces with P(1) = {pieces}" if len(report["pieces"]) > 1 else f"P(1) = {pieces}"
 
 
+def describe_bounds(report: Report) -> str:
+    """What the bounds are bounds on, since one source can fall below them."""
+    text = (
+        "Rissanen's and Merhav's bounds are the leading terms of lower bounds on any code's expected "
+        "redundancy, for almost all sources with this many pieces. A particular source, or a short one, "
+        "can fall below them."
+    )
+    n = sum(report["lengths"])
+    changes = (Fraction(end, n) for end in itertools.accumulate(report["lengths"][:-1]))
+    if n.bit_count() == 1 and any(change.denominator**2 <= n for change in changes):
+        return f"{text} Here a change falls where PTW splits, so PTW pays little to find it."
+    return text
+
+
 def describe_length(n: int) -> str:
     return f"{n:,}" if n & (n - 1) else f"2^{n.bit_length() - 1}"
 
@@ -135,6 +156,5 @@ def table(report: Report) -> str:
     ]
     rows.append(["samples", *(str(point["samples"]) for point in report["points"])])
     headings = ["n", *map(describe_length, sizes)]
-    return (
-        f"Excess bits per symbol over the source: {describe_source(report)}\n\n{format_table(headings, rows)}"
-    )
+    heading = f"Excess bits per symbol over the source: {describe_source(report)}"
+    return "\n\n".join([heading, format_table(headings, rows), textwrap.fill(describe_bounds(report), 100)])

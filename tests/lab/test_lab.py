@@ -94,6 +94,7 @@ def test_compare(tmp_path):
     assert models["nml"]["regret"] == pytest.approx(kkt_compress.code_length(bytes(8192), "nml"), abs=1e-3)
     assert models["willems"]["bytes"] == 1024
     assert "the first 8,192 bytes" in table
+    assert len(report["bits_by_order"]) == 25
 
 
 def test_profile_finds_where_the_bytes_go(tmp_path):
@@ -115,6 +116,15 @@ def test_simulate_saves_the_source_that_it_measures(tmp_path):
     assert report["points"][1]["redundancy"]["ptw"] == kkt_compress.code_length(sample, "ptw") / 256
     assert lab("simulate", "--bits=64", "-o", "out", cwd=tmp_path).returncode == 1
     assert (tmp_path / "out").read_bytes() == sample
+
+
+def test_ptw_beats_merhavs_bound_only_where_the_report_says_why(monkeypatch):
+    monkeypatch.setattr(simulate, "MIN_BITS", 1 << 14)
+    for shares, is_fair in ((simulate.fair_shares(2), True), ([1, 1], False)):
+        report = simulate.measure(simulate.Source([0.1, 0.9], shares, 1 << 14, seed=0), 5)
+        (point,) = report["points"]
+        assert (point["redundancy"]["ptw"] > point["bounds"]["Merhav's bound, as n grows"]) == is_fair
+        assert ("where PTW splits" not in simulate.describe_bounds(report)) == is_fair
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """Redundancy against length, on logarithmic axes."""
 
 import itertools
+import textwrap
 
 from matplotlib.figure import Figure
 
 from ..report import Report
-from ..simulate import describe_source, series
+from ..simulate import describe_bounds, describe_source, series
 from . import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, title
 
 # The three slow schedules usually coincide, so they differ by marker alone.
@@ -25,8 +26,9 @@ LOOKS = {
 
 
 def draw(report: Report, figure: Figure) -> None:
-    figure.set_size_inches(9, 5.2)
+    figure.set_size_inches(9, 5.6)
     title(figure, f"Redundancy on {describe_source(report)}")
+    figure.supxlabel(textwrap.fill(describe_bounds(report), 135), x=0.008, ha="left", fontsize=9)
     axes = figure.subplots()
     for name, values in series(report, "redundancy").items():
         colour, marker = LOOKS[name]

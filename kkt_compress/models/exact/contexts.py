@@ -5,15 +5,16 @@ which makes the product of the eight probabilities exactly (n_a + α)/(n + 256α
 """
 
 import ctypes
+from decimal import Decimal
 from typing import NamedTuple
 
 from ...coder import HALF
 from ...native.runtime.buffers import span
 from ..base import Parameters, Progress, Settings
 from .base import SYMBOLS, ExactModel, SymbolModel, accepts_alpha, alpha_ratio, check_integer, symbol_width
-from .channel import Bits, Channel, kernel
+from .channel import MEASURE, Bits, Channel, kernel, payload_room
 from .orders import MAX_ORDER, code_lengths, shortest
-from .schedules import BEST, scheduled_order
+from .schedules import BEST, log2, scheduled_order
 
 MAX_ORDERS = {1: MAX_ORDER, 8: 3}  # by symbol width
 MAX_BEST_ORDER = 24
@@ -107,19 +108,26 @@ class Kkt(ContextModel):
         width = symbol_width(settings)
         order, schedule = settings.options.get("order"), settings.options.get("schedule")
         check_integer(f"the order over {SYMBOLS[width]}", order, MAX_ORDERS[width])
-        if order is None:
-            most = min(MAX_ORDERS[width], MAX_BEST_ORDER if self._wants_best(settings) else MAX_ORDER)
-            return width, scheduled_order(BEST if schedule is None else schedule, n // width, most)
-        if schedule is not None:
+        if order is not None and schedule is not None:
             raise ValueError("give an order or a schedule, not both")
-        return width, order
+        if order is not None:
+            return width, order
+        if schedule is None or schedule == BEST:  # the highest order that `choose` tries
+            return width, min(MAX_ORDERS[width], MAX_BEST_ORDER, n // width)
+        return width, scheduled_order(schedule, n // width, MAX_ORDERS[width])
+
+    def encode_memory(self, settings: Settings, size: int) -> int:
+        """A low order's dense table can be larger than a high order's hashed one."""
+        width, order = self.plan(settings, 8 * size)
+        tried = range(order + 1) if self._wants_best(settings) else [order]
+        return payload_room(size) + max(self.table_memory((width, k), 8 * size) for k in tried)
 
     def choose(self, settings: Settings, bits: Bits, progress: Progress) -> Parameters:
         width, order = self.plan(settings, bits.length)
         if not self._wants_best(settings):
             return width, order
         if width == 1:
-            return width, shortest(code_lengths(bits, order, progress))
+            return width, shortest(self._lengths_over_bits(bits, order, progress))
         trials = (self.encode_with((width, k), bits, lambda _: progress(0)) for k in range(order + 1))
         return width, shortest([len(coded.payload) for coded in trials])
 
@@ -131,6 +139,17 @@ class Kkt(ContextModel):
 
     def describe(self, parameters: Parameters, size: int) -> str:
         return f"order {parameters[1]}, {SYMBOLS[parameters[0]]}"
+
+    def _lengths_over_bits(self, bits: Bits, top: int, progress: Progress) -> list[float]:
+        """At every order. Counting takes a dense table, so a short block runs the model at the highest."""
+        counted = max(k for k in range(top + 1) if Shape(1, k).is_dense_bits(bits.length))
+        lengths = code_lengths(bits, counted, progress)
+        for k in range(counted + 1, top + 1):
+            channel = Channel(MEASURE, bits, progress=lambda _: progress(0))
+            self.code((1, k), channel)
+            # The choice goes into the archive, so it cannot rest on the maths library, as `measured` does.
+            lengths.append(channel.stream.scale - float(log2(Decimal.from_float(channel.stream.likelihood))))
+        return lengths
 
     def _wants_best(self, settings: Settings) -> bool:
         return "order" not in settings.options and settings.options.get("schedule", BEST) == BEST

@@ -17,27 +17,27 @@ _CONTEXT = decimal.Context(prec=40, rounding=decimal.ROUND_HALF_EVEN, Emin=-999,
 _SLACK = Decimal("1e-30")  # so that a whole number which came out just too small is not rounded down
 
 
-def _log2(x: Decimal) -> Decimal:
-    return x.ln() / Decimal(2).ln()
+def log2(x: Decimal) -> Decimal:
+    return _CONTEXT.divide(x.ln(_CONTEXT), Decimal(2).ln(_CONTEXT))
 
 
 FORMULAS: dict[str, Formula] = {
     "sqrt-log": lambda log_n: log_n.sqrt(),
-    "log-log": _log2,
-    "log-over-loglog": lambda log_n: log_n / _log2(log_n) if log_n > 1 else Decimal(0),
+    "log-log": log2,
+    "log-over-loglog": lambda log_n: log_n / log2(log_n) if log_n > 1 else Decimal(0),
     "half-log": lambda log_n: log_n / 2,
 }
 
 
 def scheduled_order(schedule: Schedule, n: int, max_order: int) -> int:
-    """k for n symbols, rounded down and clamped. For `best`, the largest k that it may choose."""
+    """k for n symbols, rounded down and clamped. For `best`, log n: the deepest that CTW tries."""
     if callable(schedule):
         return max(0, min(int(schedule(n)), max_order)) if n else 0
     if schedule == BEST:
         return min(max(n.bit_length() - 1, 0), max_order)
     with decimal.localcontext(_CONTEXT):
         formula = _formula(schedule)
-        return min(int(formula(_log2(Decimal(n))) + _SLACK), max_order) if n > 1 else 0
+        return min(int(formula(log2(Decimal(n))) + _SLACK), max_order) if n > 1 else 0
 
 
 def _formula(name: str) -> Formula:
