@@ -1,13 +1,15 @@
-"""Reading one archive as Dask partitions of whole lines.
+"""Reading archives as Dask partitions of whole lines.
 
 A partition is a run of blocks. Where a header promises that its block ends a line, the partitions meet
 there. Elsewhere they meet after the first line feed beyond the blocks' edge, so the earlier partition has
 to decode one more block. Archives written with `lines=True` are spared that.
 """
 
+import errno
+import glob
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import dask
@@ -21,19 +23,42 @@ from ..streams.access import blocks, read_block
 
 PARTITION_SIZE = 16 << 20
 
+Path = str | os.PathLike[str]
+
 
 def read_partitions(
-    path: str | os.PathLike[str],
+    path: Path | Iterable[Path],
     *,
     partition_size: int = PARTITION_SIZE,
     storage_options: dict[str, Any] | None = None,
 ) -> list[Any]:
     """Delayed `bytes`, each of whole lines, that join up to the original. Some may be empty.
 
-    `path` is a local path or an fsspec URL that the workers can reach. A partition takes as many blocks as
-    fit in `partition_size` original bytes, and at least one.
+    `path` is a local path or an fsspec URL that the workers can reach, a glob, or a list of those. A
+    partition takes as many blocks of one archive as fit in `partition_size` original bytes, and at least one.
     """
-    system, location = fsspec.core.url_to_fs(os.fspath(path), **(storage_options or {}))
+    patterns = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if not patterns:
+        raise ValueError("the list of paths is empty")
+    partitions = []
+    for pattern in patterns:
+        system, location = fsspec.core.url_to_fs(os.fspath(pattern), **(storage_options or {}))
+        for match in _expand(system, location):
+            partitions += _partitions(system, match, partition_size)
+    return partitions
+
+
+def _expand(system: Any, location: str) -> list[str]:
+    """A file's own name is never a pattern, whatever characters it has."""
+    if not glob.has_magic(location) or system.isfile(location):
+        return [location]
+    found = system.glob(location, detail=True)
+    if files := sorted(name for name, details in found.items() if details["type"] != "directory"):
+        return files
+    raise FileNotFoundError(errno.ENOENT, "No file matches", location)
+
+
+def _partitions(system: Any, location: str, partition_size: int) -> list[Any]:
     with system.open(location, "rb") as file:
         runs = list(_runs(blocks(file), partition_size))
     starts_line = [True, *(run[-1].header.ends_line for run in runs)]
@@ -44,14 +69,14 @@ def read_partitions(
 
 
 def read_text(
-    path: str | os.PathLike[str],
+    path: Path | Iterable[Path],
     *,
     encoding: str = "utf-8",
     errors: str = "strict",
     partition_size: int = PARTITION_SIZE,
     storage_options: dict[str, Any] | None = None,
 ) -> Any:
-    """A bag of the archive's lines, each with its line ending."""
+    """A bag of the archives' lines, each with its line ending."""
     if LINE_FEED.decode(encoding, "replace") != "\n":
         raise ValueError(f"lines cannot be split in {encoding}, where a line feed is not the byte 10")
     partitions = read_partitions(path, partition_size=partition_size, storage_options=storage_options)

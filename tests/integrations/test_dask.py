@@ -46,6 +46,23 @@ def test_text_is_split_at_line_feeds_only(tmp_path):
         read_text(tmp_path / "a", encoding="utf-16")
 
 
+def test_globs_and_lists(tmp_path):
+    for name in ("b", "a", "[ab]"):
+        (tmp_path / f"{name}.kkt").write_bytes(stored(f"{name}\nend".encode()))
+    (tmp_path / "c.kkt").mkdir()
+
+    def lines(path):
+        return read_text(path).compute(scheduler="sync")
+
+    assert lines(f"{tmp_path}/?.kkt") == ["a\n", "end", "b\n", "end"]
+    assert lines([tmp_path / "b.kkt", f"file://{tmp_path}/a*"]) == ["b\n", "end", "a\n", "end"]
+    assert lines(tmp_path / "[ab].kkt") == ["[ab]\n", "end"]
+    with pytest.raises(FileNotFoundError):
+        lines([tmp_path / "a.kkt", tmp_path / "*.gz"])
+    with pytest.raises(ValueError, match="empty"):
+        lines([])
+
+
 @pytest.fixture(scope="module")
 def client():
     with (
