@@ -1,4 +1,4 @@
-"""The `kkt`, `unkkt` and `kktcat` commands.
+"""The `kkt`, `unkkt` and `kktcat` commands, and the `tools` that are built on them.
 
 `plain` or `command` parses the `options`, `routes` makes a route for each input, and `run` does those.
 Start-up is most of the time that a small file takes, so modules are imported only once they are needed.
@@ -22,6 +22,25 @@ def unkkt() -> NoReturn:
 
 def kktcat() -> NoReturn:
     _main("kktcat", "-dc")
+
+
+def kktgrep() -> NoReturn:
+    _tool("grep")
+
+
+def kktless() -> NoReturn:
+    _tool("less")
+
+
+def kktdiff() -> NoReturn:
+    _tool("diff")
+
+
+def _tool(name: str) -> NoReturn:
+    import importlib
+
+    exit_if_unsupported(f"kkt{name}")
+    sys.exit(importlib.import_module(f".tools.{name}", __name__).TOOL.main())
 
 
 def exit_if_unsupported(program: str) -> None:

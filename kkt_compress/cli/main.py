@@ -1,5 +1,6 @@
 """From a command line to an exit status."""
 
+import re
 import signal
 import sys
 
@@ -7,7 +8,7 @@ from .. import __version__
 from . import signals
 from .console import Console, explain, write_stdout
 from .files import occupy_standard_descriptors
-from .options import UsageError, interpret
+from .options import FLAGS, UsageError, interpret
 from .plain import parse_plain
 
 
@@ -25,7 +26,19 @@ def main(program: str, implied: tuple[str, ...]) -> int:
     return console.status
 
 
+def _refuse_long_levels(arguments: list[str]) -> None:
+    """Both parsers would read zstd's -19 as -1 -9, and its -22 as -2 -2."""
+    if any(re.match("-[^-]*[0-9]{2}", word) for word in arguments):
+        from .arguments import split
+
+        valued = [name for flag in FLAGS if "metavar" in flag.details for name in flag.names]
+        for option in split(arguments, valued)[0]:
+            if level := re.search("[0-9]{2,}", "".join(name[1] for name in option.names)):
+                raise UsageError(f"there is no level {level[0]}: the levels are -1 to -9")
+
+
 def _dispatch(console: Console, arguments: list[str]) -> None:
+    _refuse_long_levels(arguments)
     given = parse_plain(arguments)
     if given is None:
         from .command import parse

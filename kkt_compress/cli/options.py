@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from .. import encoder
 from ..models.options import MODEL_OPTIONS, Option
-from .sizes import MAX_SIZE, parse_range, parse_size
+from .sizes import MAX_SIZE, parse_memory, parse_range, parse_size
 
 SUFFIX = ".kkt"
 ENCODER_OPTIONS = ("level", "block_size", "model", *MODEL_OPTIONS)
@@ -18,6 +18,8 @@ class Options(NamedTuple):
     files: tuple[str, ...]
     mode: Mode
     output: str | None  # "-" is standard output
+    output_dir: str | None
+    sparse: bool
     remove: bool
     force: bool
     recursive: bool
@@ -99,14 +101,17 @@ GROUPS = {
         _flag("-c --stdout", "Write to standard output."),
         _flag("--to-stdout"),
         _option("-o --output", "Write to FILE.", metavar="FILE"),
+        _option("--output-dir", "Write into DIR, keeping the tree under -r.", metavar="DIR"),
+        _flag("--no-sparse", "Write zeros in full, and leave no holes."),
         _choice("-k --keep input", "keep", "Keep the input (the default)."),
         _choice("--rm input", "remove", "Delete the input once the output is verified."),
-        _flag("-f --force", "Replace outputs; with -dc, copy plain data."),
+        _flag("-f --force", "Replace outputs; with -dc, read other data too."),
         _flag("-r --recursive", "Process the files in directories."),
         _option("-S --suffix", f"Use SUFFIX in place of {SUFFIX}.", metavar="SUFFIX", default=SUFFIX),
     ],
     "Size and speed": [
         _choice("-1 --fast level", 1, "Fastest. -2 to -8 lie between; -6 is the default."),
+        _choice("-0 level", 1),  # xz's fastest
         *(_choice(f"-{level} level", level) for level in range(2, 9)),
         _choice("-9 --best level", 9, "Smallest."),
         _option(
@@ -116,8 +121,8 @@ GROUPS = {
             type=int,
             default=0,
         ),
-        _parsed("-M --memory", "SIZE", parse_size, "Limit memory, e.g. 512M, by using fewer threads."),
-        _parsed("--memlimit", "SIZE", parse_size),
+        _parsed("-M --memory", "SIZE", parse_memory, "Limit memory, e.g. 512M or 50%, by fewer threads."),
+        _parsed("--memlimit", "SIZE", parse_memory),
         _parsed("--output-limit", "SIZE", parse_size, "Refuse an archive that is larger, or slower."),
         _parsed("--block-size", "SIZE", parse_size, "Code blocks of SIZE independently (1K to 1G)."),
         _option(
@@ -152,12 +157,17 @@ def interpret(given: dict[str, Any]) -> Options:
     output, remove = given["output"], given["input"] == "remove"
     to_stdout = given["stdout"] or given["to_stdout"]
     files = given["files"] or ("-",)
+    folder = given["output_dir"]
     partial = given["range"] is not None
     for broken, rule in (
         (to_stdout and output is not None, "-c and -o cannot be used together"),
         (output == "", "-o needs a name"),
         (output and mode in ("test", "list"), f"--{mode} writes no output, so it takes no -o"),
         (output and len(files) > 1, "-o takes one input; -c joins several"),
+        (folder == "", "--output-dir needs a name"),
+        (folder and (to_stdout or output), "--output-dir cannot be used with -c or -o"),
+        (folder and mode in ("test", "list", "compile"), f"--{mode} takes no --output-dir"),
+        (folder and "-" in files, "--output-dir needs named files"),
         (remove and partial, "--rm cannot be used with --range"),
         (remove and mode == "recover", "--rm cannot be used with --recover"),
         (remove and output == "-", "--rm needs an output that is a regular file"),
@@ -177,6 +187,8 @@ def interpret(given: dict[str, Any]) -> Options:
         files=files,
         mode=mode,
         output="-" if to_stdout else output,
+        output_dir=folder,
+        sparse=mode != "compress" and not given["no_sparse"],
         remove=remove and not to_stdout and mode in ("compress", "decompress"),
         force=given["force"],
         recursive=given["recursive"],

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import sys
 import threading
 import time
@@ -13,6 +14,7 @@ from .console import escape, write_stderr
 from .files import STDERR
 
 DELAY = 1.0  # seconds of work after which a route counts as long
+LINE_INTERVAL = 5.0  # seconds between lines, where there is no terminal to redraw a bar on
 NAME_WIDTH = 24
 BAR_MEMORY = 5 << 20  # tqdm and what it imports
 
@@ -22,10 +24,16 @@ class _Stderr:
 
     def __init__(self) -> None:
         self.encoding = sys.getfilesystemencoding()
-        self.write = write_stderr
+        self.write = write_stderr if os.isatty(STDERR) else _write_line
 
     def fileno(self) -> int:
         return STDERR
+
+
+def _write_line(text: str) -> None:
+    """Drop the carriage returns and blanks with which tqdm redraws and clears."""
+    if line := text.strip():
+        write_stderr(f"{line}\n")
 
 
 class Bar:
@@ -76,24 +84,28 @@ class Bar:
         tqdm.set_lock(threading.RLock())  # its own is a semaphore, which dying by a signal would leak
         tqdm.monitor_interval = 0
         signals.cleanups.add(self._abandon)
+        look: dict[str, Any] = (
+            {"dynamic_ncols": True} if os.isatty(STDERR) else {"ncols": 0, "mininterval": LINE_INTERVAL}
+        )
         self._tqdm = tqdm(
             desc=_label(name),
             total=self.total(),
             initial=self._done,
             file=_Stderr(),
             leave=self._at_once,
-            dynamic_ncols=True,
             miniters=0,
             unit=self._unit,
             unit_scale=self._unit == "B",
             unit_divisor=1024,
+            **look,
         )
 
     def _abandon(self) -> None:
         """Close the bar, but do not wait for a terminal that has stopped taking output."""
         closing = threading.Thread(target=self.close, daemon=True)
-        closing.start()
-        closing.join(timeout=0.1)
+        with contextlib.suppress(RuntimeError):  # the process may start no thread
+            closing.start()
+            closing.join(timeout=0.1)
 
 
 def _label(name: str) -> str:

@@ -26,11 +26,20 @@ class Refused(Exception):
     """A route that would do harm, or cannot be done."""
 
 
+class Mirror(NamedTuple):
+    """With --output-dir: the directories `below` the input's `source` are to exist below `root` too."""
+
+    root: str
+    source: str
+    below: list[str]
+
+
 class Target(NamedTuple):
     name: str
     descriptor: int | None = None  # if it is already open
     direct: bool = False  # written in place: a descriptor, a device or a FIFO
     status: os.stat_result | None = None  # of the file that has this name now
+    mirror: Mirror | None = None
 
 
 class Route(NamedTuple):
@@ -49,15 +58,17 @@ class Routes:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._named = set(options.files)
-        self._entries: list[str | Route] = []  # a path, or a route with a problem
+        # For each name on the command line, what it stands for: paths, and routes with a problem.
+        self._entries: list[tuple[str, list[str | Route]]] = [(top, []) for top in options.files]
         self._inputs: set[int] = set()
         self._resolve = functools.cache(os.path.realpath)
         self.memory = 0  # in bytes
         writers: dict[str, str] = {}
         workable = 0
-        for route in (route for path in options.files for route in _expand(path, options)):
-            self._entries.append(route if route.problem else route.path)
+        for found, route in (
+            (found, route) for top, found in self._entries for route in _expand(top, options)
+        ):
+            found.append(route if route.problem else route.path)
             self.memory += MEMORY_PER_ROUTE + 2 * len(route.path)
             workable += not route.problem
             if workable > 1 and options.output not in (None, STANDARD):
@@ -68,8 +79,8 @@ class Routes:
                 self._claim_output(route, route.target, writers)
 
     def __iter__(self) -> Iterator[Route]:
-        for entry in self._entries:
-            route = _job(entry, self._options, entry in self._named) if isinstance(entry, str) else entry
+        for top, entry in ((top, entry) for top, found in self._entries for entry in found):
+            route = _job(entry, top, self._options) if isinstance(entry, str) else entry
             if route.target:
                 route = route._replace(problem=_danger(route.target, self._inputs, self._options))
             yield route
@@ -102,7 +113,7 @@ def _expand(path: str, options: Options) -> Iterator[Route]:
         else:
             yield from _walk(path, options)
     else:
-        yield _job(path, options, named=True)
+        yield _job(path, path, options)
 
 
 def _walk(top: str, options: Options) -> Iterator[Route]:
@@ -122,13 +133,14 @@ def _walk(top: str, options: Options) -> Iterator[Route]:
         directories += sorted(below, reverse=True)
         for path in sorted(files):
             if (original_name(path, options.suffix) is None) == (options.mode == "compress"):
-                yield _job(path, options, named=False)
+                yield _job(path, top, options)
 
 
-def _job(path: str, options: Options, named: bool) -> Route:
+def _job(path: str, top: str, options: Options) -> Route:
+    """`top` is the name on the command line that led to `path`."""
     try:
-        status = _examine(path, options, named)
-        return Route(path, status, _target(path, options) if options.writes else None)
+        status = _examine(path, options, named=path == top)
+        return Route(path, status, _target(path, top, options) if options.writes else None)
     except (OSError, Skipped) as problem:
         return Route(path, problem=problem.with_traceback(None))
 
@@ -149,9 +161,12 @@ def _examine(path: str, options: Options, named: bool) -> os.stat_result:
     return status
 
 
-def _target(path: str, options: Options) -> Target:
+def _target(path: str, top: str, options: Options) -> Target:
     name = options.output or (STANDARD if path == STANDARD else _output_name(path, options))
-    if name == STANDARD:
+    mirror = _mirror(path, top, options.output_dir) if options.output_dir else None
+    if mirror:
+        name = os.path.join(mirror.root, *mirror.below, os.path.basename(name))
+    elif name == STANDARD:
         return Target(STDOUT_NAME, STDOUT, direct=True, status=os.fstat(STDOUT))
     try:
         status = os.stat(name)
@@ -160,7 +175,7 @@ def _target(path: str, options: Options) -> Target:
             raise
         status = None
     if not options.output:
-        return Target(name, status=status)
+        return Target(name, status=status, mirror=mirror)
     descriptor = descriptor_named(name)
     special = status is not None and not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode))
     direct = special or descriptor is not None
@@ -169,6 +184,14 @@ def _target(path: str, options: Options) -> Target:
     if options.flush_timeout and not direct:  # a signal would remove all that had been flushed
         raise UsageError("--flush-timeout needs an output that is written in place: use > FILE")
     return Target(name, descriptor, direct, status)
+
+
+def _mirror(path: str, top: str, root: str) -> Mirror:
+    """As with `cp -r`, the last part of `top` is kept, unless it is `.` or `..`."""
+    source, last = os.path.split(top.rstrip(os.sep))
+    if last in ("", os.curdir, os.pardir):
+        source = top
+    return Mirror(root, source, [part for part in path[len(source) :].split(os.sep)[:-1] if part])
 
 
 def _output_name(path: str, options: Options) -> str:

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 
 from ..container.header import MAGIC
-from ..container.reader import READ_STEP, resembles_archive
+from ..container.reader import resembles_archive
 from ..models.base import Progress
 from ..streams import jobs
 from ..streams.options import Encoding, make_encoding
@@ -114,9 +114,11 @@ class Run:
         elif options.quick:
             jobs.quick_check(file, job.progress)
             job.done(None)
-        elif self._is_plain(transfer.route, source):
+        elif self._is_foreign(transfer.route, source):
+            from .foreign import read_foreign
+
             self._drain()
-            while data := source.read(READ_STEP):
+            for data in read_foreign(source, transfer.route.path, options):
                 job.write(data)
             job.done(None)
         else:
@@ -125,8 +127,8 @@ class Run:
                 file, self._pool, job, start=start, stop=stop, output_limit=options.output_limit
             )
 
-    def _is_plain(self, route: Route, source: Source) -> bool:
-        """Whether -dcf copies this input. One that is named like an archive is one, however damaged."""
+    def _is_foreign(self, route: Route, source: Source) -> bool:
+        """Whether -dcf takes this for other data. What is named like an archive is one, however damaged."""
         options = self._options
         if not (options.mode == "decompress" and options.force and options.range is None):
             return False

@@ -26,7 +26,17 @@ def watch() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, watched)
     for number in watched:
         signal.signal(number, signal.SIG_DFL)
-    threading.Thread(target=lambda: die(signal.sigwait(watched)), daemon=True).start()
+    try:
+        threading.Thread(target=lambda: die(signal.sigwait(watched)), daemon=True).start()
+    except RuntimeError:  # the process may start no thread, so handlers have to do, though they are later
+        for number in watched:
+            signal.signal(number, _handle)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, watched)
+
+
+def _handle(number: int, frame: object) -> None:
+    signal.signal(number, signal.SIG_DFL)
+    die(number)
 
 
 def die(number: int) -> NoReturn:

@@ -17,6 +17,20 @@ def parse_size(text: str) -> int:
     return size
 
 
+def parse_memory(text: str) -> int:
+    """A size, or a share of the memory that this process may use. `max` is 0, which is no limit."""
+    if text == "max":
+        return 0
+    if not text.endswith("%"):
+        return parse_size(text)
+    if not re.fullmatch("(100|[1-9][0-9]?)%", text):
+        raise ValueError(f"{text!r} is not a share from 1% to 100%")
+
+    from ..streams import resources
+
+    return resources.memory() * int(text[:-1]) // 100
+
+
 def parse_range(text: str) -> tuple[int, int | None]:
     """`START:END`, END excluded. Either may be left out."""
     first, colon, last = text.partition(":")

@@ -32,9 +32,8 @@ class Transfer:
         if not compressing:
             check_not_terminal(self.source, self._options)
         if self.route.target:
-            self.output = open_output(
-                self.route.target, terminal_allowed=self._options.force or not compressing
-            )
+            terminal_allowed = self._options.force or not compressing
+            self.output = open_output(self.route.target, terminal_allowed, self._options.sparse, self.removes)
         return self.source
 
     def write(self, data: Buffer) -> int:

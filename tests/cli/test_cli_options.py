@@ -12,6 +12,7 @@ from kkt_compress.cli.command import parse
 from kkt_compress.cli.options import interpret
 from kkt_compress.cli.plain import SHORT, parse_plain
 from kkt_compress.cli.sizes import parse_range, parse_size
+from kkt_compress.streams import resources
 
 
 def parsed(line):
@@ -60,6 +61,9 @@ def test_flags_of_gzip_and_xz_translate_and_the_last_level_wins():
         ("--memlimit 1G", "-M 1024M"),
         ("-9 -3 --fast", "-1"),
         ("-1 --best", "-9"),
+        ("-0 -Mmax", "-1"),
+        ("--memlimit=100%", f"-M{resources.memory()}"),
+        ("-M50%", f"-M{resources.memory() // 2}"),
         ("-d --compress", ""),
         ("--test --list", "-l"),
         ("--rm -k -T0 -M0", ""),
@@ -94,6 +98,12 @@ def test_the_plain_parser_agrees_with_click_or_leaves_the_line_to_it():
             assert given == parse(arguments, "kkt"), arguments
             taken += 1
     assert taken > 500
+
+
+def test_digits_in_a_value_or_a_name_are_not_a_level():
+    kkt("-0T16", "-M50%", "-o", "-22", "--", write("-19"))
+    kkt("--suffix", "-11", "--", "-19")
+    assert names() == ["-19", "-19-11", "-22"]
 
 
 def test_sizes():
@@ -138,6 +148,15 @@ def test_order_and_schedule_imply_the_exact_model():
         ("--flush-timeout 5 -o out", "written in place"),
         ("--compile a", "takes no files"),
         ("-M lots a", "not a size"),
+        ("-M0% a", "1% to 100%"),
+        ("-M101% a", "1% to 100%"),
+        ("-19 a", "no level 19"),
+        ("a --rm -k22v", "no level 22"),
+        ("-T16 -10 a", "no level 10"),
+        ("--output-dir= a", "needs a name"),
+        ("--output-dir d -c a", "-c or -o"),
+        ("--output-dir d -t c.kkt", "no --output-dir"),
+        ("--output-dir d", "named files"),
         ("--block-size 1023 a b", "1 KiB to 1 GiB"),
         ("--block-size 2G a", "1 KiB to 1 GiB"),
         ("--model zip a", "--model"),
@@ -170,7 +189,7 @@ def test_only_what_is_needed_is_imported():
     kkt("-t", "a.kkt")
     for line in ("--help", "-V", "-lv a.kkt", "-t --quick a.kkt"):
         assert "kkt_compress.native.runtime.image" not in imported_by(*line.split())
-    for line in ("-c a", "-dc -T1 a.kkt"):
+    for line in ("-c a", "-c0 -M50% a", "-dc -T1 a.kkt"):
         modules = imported_by(*line.split())
         assert "kkt_compress.native.runtime.image" in modules
         assert not modules & {"click", "inspect", "llvmlite"}

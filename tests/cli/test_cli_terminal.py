@@ -81,6 +81,14 @@ def test_a_requested_bar_needs_no_terminal_and_leaves_the_data_alone():
     assert "3.42kB" in Path("pipe").read_text()
 
 
+def test_progress_in_a_file_is_a_few_whole_lines():
+    shell(f"kkt -dv --progress {write('a.kkt', stored(TEXT * 100))} 2> log")
+    first, *_, last = lines = Path("log").read_bytes().splitlines(keepends=True)
+    assert all(re.fullmatch(rb"[!-~][ -~]*\n", line) for line in lines)
+    assert (b" 0%" in first, b"100%" in last) == (True, True)
+    assert len(lines) < 30  # of 342 blocks
+
+
 def test_the_bar_moves_within_a_block():
     write("a", text(3 << 20) * 3)
     shown = on_terminal("--progress", "-T1", "--order=8", "a", env=with_variables(TQDM_MININTERVAL="0"))
