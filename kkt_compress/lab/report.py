@@ -21,4 +21,5 @@ def format_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: C
 
 def with_progress(items: Iterable[Item]) -> Iterable[Item]:
     """A bar, if standard error is a terminal and the work is long."""
+    tqdm.monitor_interval = 0  # its thread is not needed, and warns where none may start
     return tqdm(items, disable=None, leave=False, delay=1)

@@ -86,6 +86,17 @@ def test_damage_is_neither_no_match_nor_a_difference():
     run("kktless", "bad.kkt", env=with_variables(PAGER="cat"), status=1, says="truncated")
 
 
+@pytest.mark.parametrize("number", [2, 9])
+def test_a_killed_decoder_is_not_no_match(inject, number):
+    killed = inject(f"""
+        import signal
+        if "-dcfq" in sys.argv:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.raise_signal({number})
+    """)
+    run("kktgrep", "x", write("a"), env=killed, status=2, says="a: decoding ended")
+
+
 def test_leaving_early_is_not_an_error():
     write("a", stored(b"found\n" * 50_000))
     assert run("kktgrep", "-m1", "found", "a") == b"found\n"

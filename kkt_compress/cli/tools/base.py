@@ -84,10 +84,16 @@ def path_of(file: IO[bytes]) -> str:
     return f"/dev/fd/{file.fileno()}"
 
 
-def check_readable(path: str) -> None:
-    """Without opening it, which would disturb a FIFO."""
+def is_readable(path: str, console: Console, silent: bool = False) -> bool:
+    """If not, says why. A readable file is not opened, which would disturb a FIFO."""
     if path != "-" and (os.path.isdir(path) or not os.access(path, os.R_OK)):
-        open(path, "rb").close()  # for its error
+        try:
+            open(path, "rb").close()
+        except OSError as error:
+            if not silent:
+                console.error(explain(error))
+            return False
+    return True
 
 
 def call(command: list[str], stdin: IO[bytes] | None = None) -> int:
@@ -119,7 +125,7 @@ def decoded_well(decoder: "subprocess.Popen[bytes]", console: Console, *stopped_
     return False
 
 
-def feed(path: str, command: list[str], console: Console) -> tuple[int, bool]:
+def feed(path: str, command: list[str], console: Console, *stopped_by: int) -> tuple[int, bool]:
     """Run a program on a file's contents. Gives its status, and whether all that it asked for was decoded."""
     decoder = start_decoder(path, subprocess.PIPE)
     assert decoder.stdout
@@ -128,4 +134,4 @@ def feed(path: str, command: list[str], console: Console) -> tuple[int, bool]:
     finally:
         decoder.stdout.close()
         decoder.send_signal(signal.SIGPIPE)  # the program may have left early, as `grep -q` does
-    return status, decoded_well(decoder, console, signal.SIGPIPE, signal.SIGINT)
+    return status, decoded_well(decoder, console, signal.SIGPIPE, *stopped_by)

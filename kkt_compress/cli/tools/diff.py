@@ -7,7 +7,7 @@ from ..console import Console
 from ..foreign import READABLE
 from ..options import SUFFIX, UsageError
 from ..routes import original_name
-from .base import TROUBLE, Tool, call, check_readable, decoded_well, label, path_of, start_decoder, words_of
+from .base import TROUBLE, Tool, call, decoded_well, is_readable, label, path_of, start_decoder, words_of
 
 
 def _compare(diff: list[str], options: list[Given], paths: list[str], console: Console) -> int:
@@ -15,8 +15,8 @@ def _compare(diff: list[str], options: list[Given], paths: list[str], console: C
         paths = [*paths, _original(paths[0])]
     if len(paths) != 2 or paths == ["-", "-"]:
         raise UsageError("give one file or two, of which one may be -")
-    for path in paths:
-        check_readable(path)
+    if not all(is_readable(path, console) for path in paths):
+        return TROUBLE
     labelled = sum(option.names[-1] in ("-L", "--label") for option in options)
     labels = [f"--label={label(path)}" for path in paths[labelled:]]
     with tempfile.TemporaryFile() as first, tempfile.TemporaryFile() as second:

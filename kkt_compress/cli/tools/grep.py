@@ -6,10 +6,10 @@ from typing import IO
 
 from ...container.reader import READ_STEP
 from ..arguments import Given
-from ..console import Console, explain
+from ..console import Console
 from ..files import Source
 from ..options import UsageError
-from .base import TROUBLE, Tool, check_readable, feed, has, label, path_of, words_of
+from .base import TROUBLE, Tool, feed, has, is_readable, label, path_of, words_of
 
 MATCH, NO_MATCH = 0, 1
 PATTERN_FILE = ("-f", "--file")
@@ -27,12 +27,8 @@ def _search(grep: list[str], options: list[Given], operands: list[str], console:
     with tempfile.TemporaryFile() if has(options, *PATTERN_FILE) else open(os.devnull, "rb") as patterns:
         options = [_gather_patterns(option, patterns) for option in options]
         for path in operands or ["-"]:
-            try:
-                check_readable(path)
-            except OSError as error:
+            if not is_readable(path, console, silent=has(options, "-s", "--no-messages")):
                 failed = True
-                if not has(options, "-s", "--no-messages"):
-                    console.error(explain(error))
                 continue
             command = [*grep, *words_of(options)]
             command += ["-f", path_of(patterns)] if has(options, *PATTERN_FILE) else []

@@ -4,10 +4,10 @@ import os
 import signal
 
 from ..arguments import Given
-from ..console import ERROR, Console, explain
+from ..console import ERROR, Console
 from ..files import STDIN
 from ..options import UsageError
-from .base import Tool, check_readable, feed, words_of
+from .base import Tool, feed, is_readable, words_of
 
 
 def _page(pager: list[str], options: list[Given], operands: list[str], console: Console) -> int:
@@ -19,12 +19,9 @@ def _page(pager: list[str], options: list[Given], operands: list[str], console: 
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the pager, which would inherit SIG_IGN
     for path in paths or ["-"]:
-        try:
-            check_readable(path)
-        except OSError as error:
-            console.error(explain(error))
+        if not is_readable(path, console):
             continue
-        status, _ = feed(path, [*pager, *words_of(options), *commands], console)
+        status, _ = feed(path, [*pager, *words_of(options), *commands], console, signal.SIGINT)
         if status:
             return status
     return console.status
