@@ -20,6 +20,7 @@ from ..models.mix.recipe import (
     Recipe,
     SampleRecipe,
     Transform,
+    contexts_of,
 )
 from ..models.mix.state import MAX_WINDOWS, SLOT_BYTES, WINDOW
 from .analysis.forms import Form, Samples
@@ -125,7 +126,7 @@ def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level
         if isinstance(piece, Modelled):
             recipe = recipes[piece.recipe]
             is_samples = isinstance(recipe, SampleRecipe)
-            slots += piece.length * len(recipe.mixing.contexts) // (64 if is_samples else 2)
+            slots += piece.length * len(contexts_of(recipe)) // (64 if is_samples else 2)
             indexed += 0 if is_samples else piece.length
     table_bits = min(max((SLOT_BYTES * slots).bit_length(), MIN_TABLE_BITS), level.table_bits)
     return table_bits, min(max(indexed.bit_length(), MIN_INDEX_BITS), level.index_bits)

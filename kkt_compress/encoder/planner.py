@@ -6,7 +6,7 @@ Every choice is made from the bytes, in integers, with work in proportion to the
 import itertools
 
 from ..models.mix import presets, tables
-from ..models.mix.machine import EDGE, kernel_for
+from ..models.mix.machine import EDGE, kernels_for
 from ..models.mix.recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Preset, Raw, Recipe
 from ..native.runtime.buffers import Buffer
 from ..native.runtime.kernel import load_together
@@ -22,7 +22,7 @@ LONG_ROWS_MEMORY = 9 << 18  # what a recipe takes beyond that, if it has long ro
 
 
 def plan_for(data: Buffer, level: Level) -> Plan:
-    load_together(MEASURE, EDGE, kernel_for(levels.recipe_for(BINARY, level), decoding=False))
+    load_together(MEASURE, EDGE, *kernels_for(levels.recipe_for(BINARY, level), decoding=False))
     surveyor = Surveyor(data)
     repeats, groups = grouping.groups_of(surveyor, level)
     placed: list[tuple[int, Piece]] = [

@@ -4,7 +4,7 @@ from ...native.runtime.buffers import Buffer
 from ..base import Parameters, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
 from . import header, machine, pieces
-from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe
+from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe, TokenRecipe, contexts_of
 
 NUMBER = 1
 
@@ -23,7 +23,8 @@ class Mix:
     def decode_work(self, parameters: Parameters, size: int) -> int:
         plan = header.read(parameters, size)
         modelled = (piece for piece in plan.pieces if isinstance(piece, Modelled))
-        return size + sum(piece.length * _steps_per_byte(plan.recipes[piece.recipe]) for piece in modelled)
+        by_bytes = sum(piece.length * _steps_per_byte(plan.recipes[piece.recipe]) for piece in modelled)
+        return size + by_bytes + sum(_token_steps(r) for r in plan.recipes if isinstance(r, TokenRecipe))
 
     def decode_partial(
         self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
@@ -40,10 +41,24 @@ class Mix:
 MODEL = Mix()
 
 
+def _token_steps(recipe: TokenRecipe) -> int:
+    """The longest code for every token, and two nibbles for each byte of the listing."""
+    from .tokens.state import MAX_DEPTH
+
+    entries, nodes, listing, tokens = recipe.lexicon
+    return (MAX_DEPTH * tokens + 2 * listing) * len(recipe.words) + 16 * (entries + nodes)
+
+
 def _steps_per_byte(recipe: Recipe) -> int:
     """Two nibbles, and for samples a forecast whose fitting grows with the square of its windows."""
+    if isinstance(recipe, TokenRecipe):
+        return 0
     forecast = len(recipe.windows) ** 2 if isinstance(recipe, SampleRecipe) else 0
     return 2 * (len(recipe.mixing.contexts) + len(recipe.mixing.selectors)) + forecast
+
+
+def _describe_transform(transform: int) -> list[str]:
+    return [Transform(transform).name.lower().replace("_", "-")] if transform else []
 
 
 def describe_piece(plan: Plan, piece: Piece) -> str:
@@ -53,9 +68,11 @@ def describe_piece(plan: Plan, piece: Piece) -> str:
     if isinstance(recipe, SampleRecipe):
         words = [f"{8 * recipe.width}-bit samples", f"step {recipe.channels}"]
         words += [f"row {recipe.row}"] if recipe.row else []
+    elif isinstance(recipe, TokenRecipe):
+        words = [*_describe_transform(recipe.transform), f"tokens, vocabulary {recipe.lexicon.entries}"]
     else:
-        words = [Transform(recipe.transform).name.lower().replace("_", "-") if recipe.transform else "bytes"]
+        words = _describe_transform(recipe.transform) or ["bytes"]
         words += [f"stride {recipe.stride}"] if recipe.stride else []
         words += [f"fields by {chr(recipe.separator)!a}"] if recipe.separator != ord("\n") else []
-    count = len(recipe.mixing.contexts)
+    count = len(contexts_of(recipe))
     return ", ".join([*words, f"{count} context{'s' * (count > 1)}"])

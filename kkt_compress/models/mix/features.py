@@ -41,6 +41,18 @@ class SampleFeature(enum.IntEnum):
     NEIGHBOURS = 2  # their distances from the forecast, likewise
 
 
+class TokenFeature(enum.IntEnum):
+    """The words that the token model keeps. A word of the text is one token, or is spelled as several."""
+
+    RECENT = 0  # the last bytes, with a space before each token that may have one
+    WORDS = 1  # the last four words, or hashes of their spelling so far
+    CLASSES = 2  # the first two nibbles of the codes of the last eight words
+    MATCH = 3
+    STEMS = 4  # hashes of the letters of the last four words that have any, in lower case
+    MARKS = 5  # the last four words without letters
+    PLACE = 6  # in the line, and inside brackets
+
+
 # Kept by the mixer for its selectors: how many contexts had a slot, and a bit for each, the last lowest.
 SLOTS = 15
 
@@ -54,7 +66,7 @@ _LAYOUTS: list[tuple[int, dict[str, int]]] = [
     (Feature.RECENT, _row("c", range(1, 9), 2)),
     (Feature.OLDER, _row("c", range(9, 17), 2)),
     (Feature.WORDS, {"word": 6, "word1": 5, "word2": 5}),
-    (Feature.MATCH, {"expected": 2, "length": 1, "misses": 1}),
+    (Feature.MATCH, {"expected": 2, "length": 1, "misses": 1, "roots": 1, "guess": 4}),
     (Feature.SHAPE, {"state": 2, **_row("s", range(1, 8), 2)}),
     (Feature.FOLLOWERS, _row("f", range(1, 5), 2) | _row("g", range(1, 5), 2)),
     (Feature.COLUMN, {"column": 6}),
@@ -64,6 +76,11 @@ _LAYOUTS: list[tuple[int, dict[str, int]]] = [
     (Feature.FIELDS, _row("h", range(4), 4)),
     (Feature.OLDER_FIELDS, _row("h", range(4, 8), 4)),
     (Feature.OUTLINE, {"head": 4, "sibling": 4, "parent": 4, "first": 2, "indent": 2}),
+    (TokenFeature.WORDS, _row("t", range(1, 5), 4)),
+    (TokenFeature.CLASSES, _row("k", range(1, 9), 2)),
+    (TokenFeature.STEMS, _row("w", range(1, 5), 4)),
+    (TokenFeature.MARKS, _row("p", range(1, 5), 4)),
+    (TokenFeature.PLACE, {"width": 2, "separators": 2, "lead": 4, "break": 4, "owner": 2, "bracket": 2}),
     (SLOTS, {"known": 2, "found": 2}),
     (SampleFeature.FORECAST, {"channel": 1, "fraction": 1, "spread": 2, "size": 2, "value": 4}),
     (SampleFeature.ERRORS, {"e1": 1, "e2": 1, "ew": 1, "en": 1}),

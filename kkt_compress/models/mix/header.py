@@ -7,11 +7,13 @@ from ...errors import CorruptError, UnsupportedError
 from ..base import Parameters
 from ..transforms import Transform
 from . import presets
-from .features import CONTEXT_BITS, SLOTS, Feature, SampleFeature, terms_of
+from .features import CONTEXT_BITS, SLOTS, Feature, SampleFeature, TokenFeature, terms_of
 from .recipe import (
+    Addend,
     Automaton,
     ByteRecipe,
     Copy,
+    Lexicon,
     Mixing,
     Modelled,
     Piece,
@@ -20,6 +22,7 @@ from .recipe import (
     Raw,
     Recipe,
     SampleRecipe,
+    TokenRecipe,
 )
 from .state import MAX_CHANNELS, MAX_CONTEXTS, MAX_SELECTORS, MAX_WINDOWS, WINDOW
 from .tables import max_medium
@@ -29,12 +32,16 @@ MIN_INDEX_BITS, MAX_INDEX_BITS = 8, 26
 MAX_RECIPES = 32
 MAX_REACH = (1 << 18) - 1  # of a stride, a row or a window
 BYTES_PER_NUMBER = 8
+MAX_ENTRIES, MAX_NODES = 32_000, 16_000  # of a vocabulary, whose tree holds both as signed 16-bit numbers
+MAX_LISTED = 64  # bytes of a listing for each entry
+MAX_ADDEND_RATE = 127
 
-BYTE_RECIPE, SAMPLE_RECIPE, PRESET_RECIPE = range(3)
+BYTE_RECIPE, SAMPLE_RECIPE, PRESET_RECIPE, TOKEN_RECIPE = range(4)
 RAW, COPY, FIRST_RECIPE = range(3)
 
 # The plain numbers of each kind of recipe, in the header's order, with their least and greatest values.
 BYTE_NUMBERS = {"match_length": (2, 16), "sure": (0, 1023), "stride": (0, MAX_REACH), "separator": (0, 255)}
+TOKEN_NUMBERS = {"trust_rate": (0, 1023), "match_length": (2, 8), "sure": (0, 1023), "separator": (0, 255)}
 SAMPLE_NUMBERS = {
     "width": (1, 4),
     "big_endian": (0, 1),
@@ -71,6 +78,10 @@ def length(parameters: Parameters) -> int:
 def _recipe_numbers(recipe: Recipe) -> list[int]:
     if preset := recipe.preset:
         return [PRESET_RECIPE, *preset]
+    if isinstance(recipe, TokenRecipe):
+        addends = (number for addend in recipe.words + recipe.letters for number in addend)
+        numbers = [TOKEN_RECIPE, len(recipe.words), *addends, recipe.hit_context, recipe.transform]
+        return [*numbers, *(getattr(recipe, name) for name in TOKEN_NUMBERS), *recipe.lexicon]
     contexts, selectors, *rates = recipe.mixing
     mixing = [len(contexts), *contexts, len(selectors), *selectors, *rates]
     if isinstance(recipe, SampleRecipe):
@@ -118,7 +129,7 @@ def read(parameters: Parameters, size: int) -> Plan:
         return presets.plan(_read_preset(reader), size)
     table_bits = MIN_TABLE_BITS + reader.number("table size", 0, MAX_TABLE_BITS - MIN_TABLE_BITS)
     index_bits = MIN_INDEX_BITS + reader.number("index size", 0, MAX_INDEX_BITS - MIN_INDEX_BITS)
-    recipes = tuple(_read_recipe(reader) for _ in range(reader.number("recipe count", 0, MAX_RECIPES)))
+    recipes = tuple(_read_recipe(reader, size) for _ in range(reader.number("recipe count", 0, MAX_RECIPES)))
     pieces, position = [], 0
     while position < size:
         pieces.append(_read_piece(reader, recipes, position, size))
@@ -147,8 +158,32 @@ def _read_preset(reader: _Reader) -> Preset:
     )
 
 
-def _read_recipe(reader: _Reader) -> Recipe:
-    kind = reader.choice("kind of recipe", PRESET_RECIPE + 1)
+def _read_tokens(reader: _Reader, size: int) -> TokenRecipe:
+    known, count = len(TokenFeature), reader.number("context count", 1, MAX_CONTEXTS)
+    words, letters = (
+        tuple(Addend(reader.context(known), reader.number("rate", 0, MAX_ADDEND_RATE)) for _ in range(count))
+        for _ in range(2)
+    )
+    plain: dict[str, Any] = {"hit_context": reader.context(known)}
+    plain["transform"] = reader.choice("transform", len(Transform))
+    plain |= {name: reader.number(name, *bounds) for name, bounds in TOKEN_NUMBERS.items()}
+    entries = reader.number("vocabulary size", 1, min(MAX_ENTRIES, size))
+    nodes, listing = (
+        reader.number("node count", 2, MAX_NODES),
+        reader.number("listing", 1, MAX_LISTED * entries),
+    )
+    return TokenRecipe(
+        words,
+        letters,
+        lexicon=Lexicon(entries, nodes, listing, reader.number("token count", 1, size)),
+        **plain,
+    )
+
+
+def _read_recipe(reader: _Reader, size: int) -> Recipe:
+    kind = reader.choice("kind of recipe", TOKEN_RECIPE + 1)
+    if kind == TOKEN_RECIPE:
+        return _read_tokens(reader, size)
     if kind == PRESET_RECIPE:
         return presets.recipe(_read_preset(reader))
     known = len(Feature if kind == BYTE_RECIPE else SampleFeature)

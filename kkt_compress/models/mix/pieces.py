@@ -15,7 +15,7 @@ from ..base import PARTIAL_STEP, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
 from ..transforms.text import RUN
 from .machine import Machine
-from .recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Raw
+from .recipe import Copy, Modelled, Piece, Plan, Raw, SampleRecipe
 
 SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
 SLACK = 1 << 10  # room for a payload that outgrows its block
@@ -33,17 +33,24 @@ def placed(plan: Plan) -> Iterator[tuple[int, int, Piece]]:
 
 
 def transforms_of(plan: Plan) -> list[int]:
-    return [recipe.transform if isinstance(recipe, ByteRecipe) else Transform.NONE for recipe in plan.recipes]
+    return [
+        Transform.NONE if isinstance(recipe, SampleRecipe) else recipe.transform for recipe in plan.recipes
+    ]
+
+
+def transformed(plan: Plan, data: Buffer) -> memoryview:
+    """The block as its models see it."""
+    if not any(transforms_of(plan)):
+        return memoryview(data)
+    view = allocate(len(data))
+    view[:] = data
+    _transform(plan, view, forward=True)
+    return view
 
 
 def encode(plan: Plan, data: Buffer, observe: Observer, step: int = SLICE) -> memoryview | None:
     """The payload, unless it is far longer than the data."""
-    view = memoryview(data)
-    if any(transforms_of(plan)):
-        view = allocate(len(data))
-        view[:] = data
-        _transform(plan, view, forward=True)
-    payload = allocate(len(data) + SLACK)
+    view, payload = transformed(plan, data), allocate(len(data) + SLACK)
     raw = _raw_length(plan)
     machine = Machine(plan, view, payload[raw:], decoding=False)
     _run(plan, machine, view, payload, observe, step, decoding=False)

@@ -55,7 +55,44 @@ class SampleRecipe(NamedTuple):
     preset: None = None
 
 
-Recipe = ByteRecipe | SampleRecipe
+class Addend(NamedTuple):
+    """A context whose log-odds are added to the others'."""
+
+    context: int
+    rate: int  # 64ths of a bit that its first lesson moves them, for each unit of error
+
+
+class Lexicon(NamedTuple):
+    """The sizes of a vocabulary, and of the text that is written with it."""
+
+    entries: int
+    nodes: int  # of the code tree
+    listing: int  # bytes that spell out the entries
+    tokens: int
+
+
+class TokenRecipe(NamedTuple):
+    words: tuple[Addend, ...]  # predict a word's first token
+    letters: tuple[Addend, ...]  # predict the rest of a word that is spelled; as many as `words`
+    trust_rate: int
+    hit_context: int
+    match_length: int  # tokens that must agree for a match
+    sure: int  # as for ByteRecipe
+    lexicon: Lexicon
+    transform: int = Transform.NONE
+    separator: int = ord("\t")
+    preset: None = None
+
+
+class Tokenised(NamedTuple):
+    """What an encoder codes in place of a token recipe's bytes. See `tokens.model` for the layouts."""
+
+    listing: memoryview
+    parents: memoryview
+    tokens: memoryview
+
+
+Recipe = ByteRecipe | SampleRecipe | TokenRecipe
 
 
 class Modelled(NamedTuple):
@@ -75,6 +112,13 @@ class Copy(NamedTuple):
 Piece = Modelled | Raw | Copy
 
 
+def contexts_of(recipe: Recipe) -> tuple[int, ...]:
+    """Those that have a slot at each nibble."""
+    if isinstance(recipe, TokenRecipe):
+        return tuple(addend.context for addend in recipe.words)
+    return recipe.mixing.contexts
+
+
 class Plan(NamedTuple):
     """All that the decoder needs besides the payload."""
 
@@ -82,3 +126,4 @@ class Plan(NamedTuple):
     index_bits: int  # log2 of the match model's entries
     recipes: tuple[Recipe, ...]
     pieces: tuple[Piece, ...]
+    tokenised: tuple[Tokenised, ...] = ()  # an encoder's, for each token recipe in turn. Not in the header

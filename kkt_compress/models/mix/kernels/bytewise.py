@@ -48,7 +48,7 @@ def code_bytes(decoding: bool, lone: bool) -> Any:
         )
         recent, older = tracking.resume(core, core.position)
         for position in range(core.position, stop):
-            matching.locate(core, recent, older)
+            matching.locate(core, model, recent, older)
             byte = 0 if decoding else data[position]
             expected, standing = data[position - match.distance], core.constants.standings[match.state]
             features[RECENT], features[OLDER], features[MATCH] = recent, older, expected | standing.feature
@@ -67,7 +67,7 @@ def code_bytes(decoding: bool, lone: bool) -> Any:
             model.hits[index] = matching.count_hit(core.constants, estimator, hit)
             match.state = standing.next[hit]
             recent, older = recent << 8 | byte, older << 8 | shift_right(recent, 56)
-            matching.compare(core, position + 1, recent, older)
+            matching.compare(core, model, position + 1, recent, older, 0)
             tracking.track(core, position + 1, recent)
         shared.coder, shared.match = coder, match
         return 0

@@ -33,22 +33,22 @@ def confidence_of(estimator: int) -> int:
 
 
 @inline
-def compare(core: Record, position: int, recent: int, older: int) -> None:
-    """Take the candidate if it agrees for longer than the match has."""
+def compare(core: Record, model: Record, position: int, recent: int, older: int, width_bits: int) -> None:
+    """Take the candidate if it agrees for longer than the match has. Symbols have 2^width_bits bytes."""
     data, match, candidate = core.data, core.match, core.match.candidate
-    if (match.state < COMPARED * MISS_CLASSES) & (candidate != 0):
+    if (match.state < (COMPARED >> width_bits) * MISS_CLASSES) & (candidate != 0):
         length = trailing_zeros(swap_bytes(read_u64(data, position - candidate - 8)) ^ recent) >> 3
         further = trailing_zeros(swap_bytes(read_u64(data, position - candidate - 16)) ^ older) >> 3
-        length += choose(length == 8, further, 0)
-        better = (length * MISS_CLASSES > match.state) & (length >= core.bytes.match_length)
+        length = (length + choose(length == 8, further, 0)) >> width_bits
+        better = (length * MISS_CLASSES > match.state) & (length >= model.match_length)
         match.distance = choose(better, candidate, match.distance)
         match.state = choose(better, length * MISS_CLASSES, match.state)
 
 
 @inline
-def locate(core: Record, recent: int, older: int) -> None:
+def locate(core: Record, model: Record, recent: int, older: int) -> None:
     """Find the index's entry for the last bytes, and start to fetch it."""
-    match, masks = core.match, core.bytes.match_masks
+    match, masks = core.match, model.match_masks
     hashed = (recent & masks[0]) * HASH_A + (older & masks[1]) * HASH_B
     match.bucket, match.check = shift_right(hashed, match.index_shift), hashed >> 10 & match.check_mask
     prefetch(match.positions, match.bucket)

@@ -59,21 +59,28 @@ def _locate(core: Record, mixer: Record, inputs: int, node: int) -> None:
 
 
 @inline
-def _consult(core: Record, source: Record, depth: int) -> tuple[Lanes, int]:
-    """One context's share of the log-odds, and 1 if it had a slot."""
-    table, check = core.table, source.next_check
-    first, second = source.bucket, source.bucket + SLOT_BYTES
+def find_slot(table: View, bucket: int, check: int) -> tuple[int, int]:
+    """The slot to read, which is the empty one if the context has none, and the slot to write."""
+    first, second = bucket, bucket + SLOT_BYTES
     in_first, in_second = table[first + CHECK] == check, table[second + CHECK] == check
     empty = len(table) + EMPTY_SLOT
     slot = choose(in_first, first, choose(in_second, second, empty))
     less_used = choose(table[second + ROOT] & COUNT_MASK < table[first + ROOT] & COUNT_MASK, second, first)
+    return slot, choose(slot == empty, less_used, slot)
+
+
+@inline
+def _consult(core: Record, source: Record, depth: int) -> tuple[Lanes, int]:
+    """One context's share of the log-odds, and 1 if it had a slot."""
+    table, check = core.table, source.next_check
+    slot, home = find_slot(table, source.bucket, check)
     state, counters = read_u16(table, slot + HISTORY), read_nodes(table, slot)
     logits, signs = stretch(counters), core.constants.signs[state & 15]
     cell = source.cells[depth * SLOT_STATES + (state >> STATE_SHIFT & (SLOT_STATES - 1))]
-    source.slot, source.check, source.history = choose(slot == empty, less_used, slot), check, state
+    source.slot, source.check, source.history = home, check, state
     source.counters, source.logits, source.signs, source.cell = counters, logits, signs, cell
     share = saturating_add(rounded_product(logits, cell.weights), times_sign(cell.trust, signs))
-    return share, choose(slot == empty, 0, 1)
+    return share, choose(slot == home, 1, 0)
 
 
 @inline
@@ -105,7 +112,7 @@ def _step(
 
 
 @inline
-def _walk(coder: Record, decoding: bool, predicted: View, nibble: int) -> int:
+def walk(coder: Record, decoding: bool, predicted: View, nibble: int) -> int:
     node, probability = _step(coder, decoding, predicted, 1, predicted[1] << TO_CODER, nibble & 8)
     node, probability = _step(coder, decoding, predicted, node, probability, nibble & 4)
     node, probability = _step(coder, decoding, predicted, node, probability, nibble & 2)
@@ -114,11 +121,10 @@ def _walk(coder: Record, decoding: bool, predicted: View, nibble: int) -> int:
 
 
 @inline
-def _set_rates(mixer: Record) -> None:
+def rate_after(steps: int, final_rate: int) -> Lanes:
     """Learn fast at first, then settle."""
-    boost = 256 + divide(1 << 19, mixer.steps + 512) + divide(1 << 26, mixer.steps + (1 << 18))  # in 256ths
-    mixer.weight_rate = all_nodes(min(mixer.final_weight_rate * boost >> 8, MAX_RATE))
-    mixer.bias_rate = all_nodes(min(mixer.final_bias_rate * boost >> 8, MAX_RATE))
+    boost = 256 + divide(1 << 19, steps + 512) + divide(1 << 26, steps + (1 << 18))  # in 256ths
+    return all_nodes(min(final_rate * boost >> 8, MAX_RATE))
 
 
 @inline
@@ -149,7 +155,8 @@ def _learn(core: Record, mixer: Record, inputs: int, selectors: int) -> None:
             rows[row + i] = saturating_add(rows[row + i], sources[i].logits)
         rows[row + inputs] = saturating_add(rows[row + inputs], bias_step)
     if unlikely(mixer.steps % RATE_PERIOD == 0):
-        _set_rates(mixer)
+        mixer.weight_rate = rate_after(mixer.steps, mixer.final_weight_rate)
+        mixer.bias_rate = rate_after(mixer.steps, mixer.final_bias_rate)
 
 
 @inline
@@ -184,7 +191,7 @@ def code_nibble(
     inputs, selectors = _size(mixer, lone)
     mixer.hint, mixer.hint_signs = mixer.hints[depth * HINTS + trust], constants.signs[expected]
     write_nodes(mixer.predicted, 0, _predict(core, mixer, inputs, selectors, depth, node))
-    nibble = _walk(coder, decoding, mixer.predicted, nibble)
+    nibble = walk(coder, decoding, mixer.predicted, nibble)
     mixer.path = constants.paths[nibble]
     mixer.steps += 1
     return nibble

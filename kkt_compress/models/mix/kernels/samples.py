@@ -17,7 +17,8 @@ from . import forecast
 from .nibbles import code_nibble, prepare_nibble
 from .numbers import read_sample, write_sample
 
-FORECAST, ERRORS, NEIGHBOURS = map(int, SampleFeature)
+FORECAST, ERRORS = SampleFeature.FORECAST.value, SampleFeature.ERRORS.value
+NEIGHBOURS = SampleFeature.NEIGHBOURS.value
 FRACTION, SPREAD, SIZE, VALUE = map(shift_of, ("fraction", "spread", "size", "value"))
 SPREAD_BITS = 6  # fraction bits of a spread, which is a running mean of the residuals' sizes
 STEP_SHARE = 14  # a step is the first power of two above this many 64ths of the spread

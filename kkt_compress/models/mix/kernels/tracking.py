@@ -7,8 +7,11 @@ from ..features import Feature, shift_of
 from ..state import MAX_FIELDS, MAX_INDENT
 from .nibbles import HASH_A
 
-RECENT, OLDER, WORDS, MATCH, SHAPE, FOLLOWERS, COLUMN = (int(feature) for feature in list(Feature)[:7])
-ABOVE, FAR_ABOVE, LINE, FIELDS, OLDER_FIELDS, OUTLINE = (int(feature) for feature in list(Feature)[7:])
+RECENT, OLDER, WORDS = Feature.RECENT.value, Feature.OLDER.value, Feature.WORDS.value
+MATCH, SHAPE, FOLLOWERS = Feature.MATCH.value, Feature.SHAPE.value, Feature.FOLLOWERS.value
+COLUMN, ABOVE, FAR_ABOVE = Feature.COLUMN.value, Feature.ABOVE.value, Feature.FAR_ABOVE.value
+LINE, FIELDS, OLDER_FIELDS = Feature.LINE.value, Feature.FIELDS.value, Feature.OLDER_FIELDS.value
+OUTLINE = Feature.OUTLINE.value
 USES_LINES = 1 << LINE | 1 << FIELDS | 1 << OLDER_FIELDS | 1 << ABOVE
 USES_RECORDS = 1 << COLUMN | 1 << ABOVE | 1 << FAR_ABOVE
 
@@ -27,7 +30,7 @@ def bytes_before(data: View, end: int) -> int:
 
 
 @inline
-def _extend(hashed: int, byte: int, bits: int) -> int:
+def extend_hash(hashed: int, byte: int, bits: int) -> int:
     """A short hash with one more byte. Never 0, which stands for nothing yet."""
     return shift_right((hashed * 256 + byte + 1) * HASH_A, 64 - bits) | 1
 
@@ -36,7 +39,7 @@ def _extend(hashed: int, byte: int, bits: int) -> int:
 def _track_words(features: View, letter: int) -> None:
     words = features[WORDS]
     word = words & WORD_MASK
-    longer = words & ~WORD_MASK | _extend(word, letter, WORD1)
+    longer = words & ~WORD_MASK | extend_hash(word, letter, WORD1)
     ended = shift_right(words, WORD1) << WORD2 | word >> 4 << WORD1
     features[WORDS] = choose(letter != 0, longer, choose(word != 0, ended, words))
 
@@ -104,7 +107,7 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
         features[FIELDS] = fields << 16
     else:
         lines.quoted ^= choose(byte == QUOTE, 1, 0)
-        features[FIELDS] = fields & ~0xFFFF | _extend(fields & 0xFFFF, byte, 16)
+        features[FIELDS] = fields & ~0xFFFF | extend_hash(fields & 0xFFFF, byte, 16)
     lines.agrees = agrees
     offset = position - lines.start
     features[ABOVE] = bytes_before(data, min(lines.above + offset + LOOK_AHEAD, position))

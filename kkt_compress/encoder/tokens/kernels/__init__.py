@@ -1,0 +1,1 @@
+"""The tokeniser's kernels. Only the process that compiles imports these."""

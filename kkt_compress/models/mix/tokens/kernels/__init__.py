@@ -1,0 +1,1 @@
+"""The token model's kernels. Only the process that compiles imports these."""
