@@ -9,7 +9,7 @@ from ..models.store import NUMBER as STORED
 from ..native.runtime.buffers import Buffer
 from .checks import checksum
 from .header import Header, encode_header
-from .splitter import LINE_FEED, Chunk
+from .splitter import LINE_FEED, Link
 
 MEMORY_PER_STEP = 1 << 10  # bytes of tables whose setting up counts as one step of work
 
@@ -69,20 +69,20 @@ class Block(NamedTuple):
 
 
 def encode_block(
-    data: Buffer, chunk: Chunk, encoder: Encoder, settings: Settings, progress: Progress
+    data: Buffer, link: Link, encoder: Encoder, settings: Settings, progress: Progress
 ) -> tuple[Buffer, ...]:
     """The header and the payload for `data`."""
     if not data:
-        return store_block(data, chunk)
-    return _frame(encoder.encode(data, settings, progress), data, chunk)
+        return store_block(data, link)
+    return _frame(encoder.encode(data, settings, progress), data, link)
 
 
-def store_block(data: Buffer, chunk: Chunk) -> tuple[Buffer, ...]:
+def store_block(data: Buffer, link: Link) -> tuple[Buffer, ...]:
     """As `encode_block`, with nothing to import or to load."""
-    return _frame(Coded(STORED, (), data), data, chunk)
+    return _frame(Coded(STORED, (), data), data, link)
 
 
-def _frame(coded: Coded, data: Buffer, chunk: Chunk) -> tuple[Buffer, ...]:
+def _frame(coded: Coded, data: Buffer, link: Link) -> tuple[Buffer, ...]:
     header = Header(
         coded.model,
         coded.parameters,
@@ -90,7 +90,7 @@ def _frame(coded: Coded, data: Buffer, chunk: Chunk) -> tuple[Buffer, ...]:
         payload_size=0,
         payload_crc=0,
         short=False,
-        **chunk._asdict(),
+        **link._asdict(),
     )
     return encode_header(header, coded.payload), coded.payload
 

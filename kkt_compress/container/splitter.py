@@ -15,7 +15,7 @@ SMALL_INPUT = 1 << 18  # bytes that gather in a bytearray, before a whole block'
 SEARCH_STEP = 1 << 16  # bytes copied at a time in the search for a line end
 
 
-class Chunk(NamedTuple):
+class Link(NamedTuple):
     """A block's place in its stream. The fields are those of its Header."""
 
     offset: int
@@ -36,7 +36,7 @@ class Splitter:
         self._buffer: bytearray | memoryview = bytearray()
         self.buffered = 0
 
-    def feed(self, data: memoryview) -> Iterator[tuple[memoryview, Chunk]]:
+    def feed(self, data: memoryview) -> Iterator[tuple[memoryview, Link]]:
         """The blocks that `data` completes. They are copies, so the caller may reuse `data`."""
         while len(data) > (room := self._block_size - self.buffered):
             self._append(data[:room])
@@ -44,11 +44,11 @@ class Splitter:
             yield self._cut_buffer()
         self._append(data)
 
-    def finish(self, last: bool) -> tuple[memoryview, Chunk]:
+    def finish(self, last: bool) -> tuple[memoryview, Link]:
         """What is buffered, as a block. With `last` it ends the stream, and more input begins another."""
         return self._link(self._take_buffer(), last)
 
-    def split(self, data: memoryview) -> Iterator[tuple[memoryview, Chunk]]:
+    def split(self, data: memoryview) -> Iterator[tuple[memoryview, Link]]:
         """All the blocks of a whole input. Use it instead of `feed` and `finish`.
 
         They are copies if the input could change between a block's checksum and its coding.
@@ -76,7 +76,7 @@ class Splitter:
         self._buffer, self.buffered = bytearray(), 0
         return data
 
-    def _cut_buffer(self) -> tuple[memoryview, Chunk]:
+    def _cut_buffer(self) -> tuple[memoryview, Link]:
         data = self._take_buffer()
         size = self._cut(data)
         self._append(data[size:])
@@ -89,8 +89,8 @@ class Splitter:
                     return start + length
         return len(full)
 
-    def _link(self, data: memoryview, last: bool) -> tuple[memoryview, Chunk]:
+    def _link(self, data: memoryview, last: bool) -> tuple[memoryview, Link]:
         ends_line = self._lines and data[-1:] == LINE_FEED
-        chunk = Chunk(self._offset, self._previous, checksum(data, self._previous), last, ends_line)
-        self._offset, self._previous = (0, 0) if last else (self._offset + len(data), chunk.checksum)
-        return data, chunk
+        link = Link(self._offset, self._previous, checksum(data, self._previous), last, ends_line)
+        self._offset, self._previous = (0, 0) if last else (self._offset + len(data), link.checksum)
+        return data, link

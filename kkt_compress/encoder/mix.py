@@ -7,7 +7,7 @@ from ..models.base import Coded, Progress, Settings, reject_other_options
 from ..models.mix import NUMBER, describe_piece, header, pieces
 from ..models.mix.recipe import Copy, Modelled, Piece, Plan
 from ..native.runtime.buffers import Buffer
-from . import levels, planner
+from . import levels, memory, planner
 
 
 class Expense(NamedTuple):
@@ -27,7 +27,7 @@ class MixEncoder:
         return requested or levels.LEVELS[settings.level].block_size
 
     def encode_memory(self, settings: Settings, size: int) -> int:
-        return planner.memory(size, levels.for_block(settings.level, size))
+        return memory.for_block(size, levels.for_block(settings.level, size))
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         plan = _plan(data, settings)

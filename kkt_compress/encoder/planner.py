@@ -1,8 +1,9 @@
-"""The encoder's policy: from a survey of a block to a plan for it.
+"""From the analysis of a block to a plan for it.
 
 Every choice is made from the bytes, in integers, with work in proportion to the block's length.
 """
 
+import functools
 import itertools
 
 from ..models.mix import presets, tables
@@ -10,61 +11,52 @@ from ..models.mix.machine import EDGE, kernels_for
 from ..models.mix.recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Preset, Raw, Recipe
 from ..native.runtime.buffers import Buffer
 from ..native.runtime.kernel import load_together
-from . import grouping, levels
-from .analysis.forms import BINARY, STORE, Form
+from . import levels, library, trials
+from .analysis.findings import Repeat
+from .analysis.layouts import BINARY, NOISE, Family, Layout, SavedAs
+from .analysis.segments import SHORT, ByLayout, analyse, by_layout, count_bytes, length_of
 from .analysis.survey import MEASURE, Surveyor
-from .grouping import MAX_PRESET, Stretch
 from .levels import Level
 
-MAX_PLAIN = 1 << 11  # up to this many bytes, no special recipe pays for being spelled out
-RECIPE_MEMORY, CONTEXT_MEMORY = 1 << 20, 11 << 14  # the most that each takes
-LONG_ROWS_MEMORY = 9 << 18  # what a recipe takes beyond that, if it has long rows
+MAX_PRESET = SHORT  # up to this many bytes, a preset's short name outweighs a tuned recipe
+MAX_PLAIN = 1 << 11  # up to this many, no special recipe pays for being spelled out
 
 
 def plan_for(data: Buffer, level: Level) -> Plan:
-    load_together(MEASURE, EDGE, *kernels_for(levels.recipe_for(BINARY, level), decoding=False))
+    load_together(MEASURE, EDGE, *kernels_for(library.recipe_for(BINARY, level), decoding=False))
     surveyor = Surveyor(data)
-    repeats, groups = grouping.groups_of(surveyor, level)
+    repeats, found = layouts_of(surveyor, level)
     placed: list[tuple[int, Piece]] = [
         (repeat.start, Copy(repeat.length, repeat.distance)) for repeat in repeats
     ]
     recipes: list[Recipe] = []
-    for form, stretches in groups.items():
-        if form != STORE:
-            recipes.append(_recipe(surveyor, form, stretches, level))
-        for start, stop in stretches:
-            placed += cut(start, stop, form, len(recipes) - 1)
+    for layout, ranges in found.items():
+        if layout != NOISE:
+            recipes.append(_recipe(surveyor, layout, ranges, level))
+        for part in ranges:
+            placed += cut(part, layout, len(recipes) - 1)
     pieces = tuple(piece for _, piece in sorted(placed))
     preset = recipes[0].preset if recipes else None
     if preset and pieces == (Raw(1), Modelled(len(data) - 1, 0)):
         return presets.plan(preset, len(data))
-    return Plan(*levels.table_sizes(recipes, pieces, level), tuple(recipes), pieces)
+    return Plan(*library.table_sizes(recipes, pieces, level), tuple(recipes), pieces)
 
 
-def memory(size: int, level: Level) -> int:
-    """The most that encoding allocates: the tables, a transformed copy, the payload and the recipes."""
-    contexts = len(levels.recipe_for(BINARY, level).mixing.contexts)
-    most = max(contexts, level.preset_size)
-    whole = presets.plan(Preset(0, level.preset_size), min(size, MAX_PRESET))  # the format sizes its tables
-    tables_size = max(
-        min(128 * size * most, 1 << level.table_bits) + min(16 * size, 4 << level.index_bits),
-        (1 << whole.table_bits) + (4 << whole.index_bits),
-    )
-    recipes = min(grouping.MAX_GROUPS, 2 + size // grouping.MIN_FORM)
-    all_contexts = recipes * contexts + min(recipes, len(presets.PRESETS)) * (most - contexts)
-    long_rows = min(grouping.MAX_LONG_ROWS, size // (8 * grouping.LONG_ROW))  # a cell holds 8 rows or more
-    recipes_size = recipes * RECIPE_MEMORY + all_contexts * CONTEXT_MEMORY + long_rows * LONG_ROWS_MEMORY
-    return tables_size + 2 * size + recipes_size
+def layouts_of(surveyor: Surveyor, level: Level) -> tuple[list[Repeat], ByLayout]:
+    cost = functools.partial(trials.cost, surveyor.data, levels.for_trials(level))
+    repeats, segments = analyse(surveyor, level.grain, cost)
+    return repeats, by_layout(segments)
 
 
-def cut(start: int, stop: int, form: Form, recipe: int) -> list[tuple[int, Piece]]:
-    """A stretch as pieces and their starts. The block's first byte is raw, as is any part of a sample."""
+def cut(part: range, layout: Layout, recipe: int) -> list[tuple[int, Piece]]:
+    """A range as pieces and their starts. The block's first byte is raw, as is any part of a sample."""
+    start, stop = part.start, part.stop
     first, width = max(start, 1), 1
-    if form.samples:
-        width = form.samples.width * form.samples.channels
-        first += (form.samples.phase - first) % width
+    if layout.samples:
+        width = layout.samples.width * layout.samples.channels
+        first += (layout.samples.phase - first) % width
     last = first + (stop - first) // width * width
-    if form == STORE or last <= first:
+    if layout == NOISE or last <= first:
         return [(start, Raw(stop - start))]
     pieces: list[tuple[int, Piece]] = [
         (start, Raw(first - start)),
@@ -86,16 +78,15 @@ def symbol_code(counts: list[int], level: Level) -> tuple[bytes, bytes]:
     return bytes(sorted(ranked[:short])), bytes(sorted(medium))
 
 
-def _recipe(surveyor: Surveyor, form: Form, stretches: list[Stretch], level: Level) -> Recipe:
-    size = grouping.length_of(stretches)
-    family = form.family
-    if family not in presets.FAMILIES and not form.samples and size <= MAX_PLAIN:
-        family = "code" if family == "table" else "binary"
-    family = "binary" if family == "strings" else family
-    if size <= (MAX_PLAIN if form.transform else MAX_PRESET) and family in presets.FAMILIES:
-        return presets.recipe(Preset(presets.FAMILIES.index(family), level.preset_size))
-    recipe = levels.recipe_for(form, level)
+def _recipe(surveyor: Surveyor, layout: Layout, ranges: list[range], level: Level) -> Recipe:
+    size = length_of(ranges)
+    family = Family.BINARY if layout.family == Family.STRINGS else layout.family
+    if family not in presets.NAMES and not layout.samples and size <= MAX_PLAIN:
+        family = Family.CODE if family == Family.TABLE else Family.BINARY
+    if size <= (MAX_PRESET if layout.saved_as == SavedAs.PLAIN else MAX_PLAIN) and family in presets.NAMES:
+        return presets.recipe(Preset(presets.NAMES.index(family), level.preset_size))
+    recipe = library.recipe_for(layout, level)
     if isinstance(recipe, ByteRecipe) and size > MAX_PRESET:
-        short, medium = symbol_code(grouping.count_bytes(surveyor, stretches), level)
+        short, medium = symbol_code(count_bytes(surveyor, ranges), level)
         return recipe._replace(short=short, medium=medium)
     return recipe

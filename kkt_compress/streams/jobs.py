@@ -15,7 +15,7 @@ from typing import IO
 
 from ..container.block import Block, decode_block, encode_block, store_block
 from ..container.reader import READ_STEP, Reader
-from ..container.splitter import Chunk, Splitter
+from ..container.splitter import Link, Splitter
 from ..encoder import scout_for
 from ..models.base import Progress, ignore_progress
 from ..native.runtime.buffers import Buffer
@@ -45,10 +45,10 @@ class EncodeTasks:
         self._settings = encoding.settings
         self._scout = scout_for(encoding.settings)
 
-    def make(self, data: memoryview, chunk: Chunk) -> Task:
-        encoder, size = self._scout(data, chunk.last), len(data)
+    def make(self, data: memoryview, link: Link) -> Task:
+        encoder, size = self._scout(data, link.last), len(data)
         memory = size + encoder.encode_memory(self._settings, size) if size else 0
-        return Task(encode_block, data, (chunk, encoder, self._settings), size, memory)
+        return Task(encode_block, data, (link, encoder, self._settings), size, memory)
 
 
 class Encoder:
@@ -72,8 +72,8 @@ class Encoder:
         return self._encoding.block_size - self.buffered
 
     def feed(self, data: memoryview) -> None:
-        for block, chunk in self._splitter.feed(data):
-            self._put(block, chunk)
+        for block, link in self._splitter.feed(data):
+            self._put(block, link)
             del block  # before the next one is gathered
             if self._job.error:
                 return
@@ -91,12 +91,12 @@ class Encoder:
             self._put(*self._splitter.finish(complete))
         self._finished_one = True
 
-    def _put(self, block: memoryview, chunk: Chunk) -> None:
+    def _put(self, block: memoryview, link: Link) -> None:
         if is_finalizing():  # no model can be imported any more
-            for buffer in store_block(block, chunk):
+            for buffer in store_block(block, link):
                 self._job.write(buffer)
         else:
-            self._pool.put(self._tasks.make(block, chunk), self._job)
+            self._pool.put(self._tasks.make(block, link), self._job)
 
 
 def queue_compression(

@@ -14,8 +14,8 @@ from fuzz_decoder import EXACT, SLOW
 from fuzz_encoder import repeated
 
 from kkt_compress import code_length, compress, decompress
-from kkt_compress.encoder import levels
-from kkt_compress.encoder.analysis.forms import Form, Samples
+from kkt_compress.encoder import levels, library
+from kkt_compress.encoder.analysis.layouts import Layout, Samples
 from kkt_compress.models.mix import header, pieces, presets
 from kkt_compress.models.mix.machine import Machine
 from kkt_compress.models.mix.recipe import Modelled, Plan, Preset, Raw, SampleRecipe
@@ -27,10 +27,10 @@ def recipes():
     """The library's at the lowest and highest levels, the presets, and random ones with extreme rates."""
     for level in (levels.LEVELS[1], levels.LEVELS[9]):
         for family in ("code", "table", "dna", "x86-64", "records"):
-            yield levels.recipe_for(Form(family, stride=12 * (family == "records")), level)
+            yield library.recipe_for(Layout(family, stride=12 * (family == "records")), level)
         for width, (family, row) in itertools.product((1, 2, 3, 4), (("sound", 0), ("image", 50))):
             samples = Samples(width, 0, big_endian=width % 2, signed=int(not row), channels=2, row=row)
-            yield levels.recipe_for(Form(family, samples=samples), level)
+            yield library.recipe_for(Layout(family, samples=samples), level)
     for number in range(len(presets.PRESETS)):
         yield presets.recipe(Preset(number, 6))
     for seed in range(12):

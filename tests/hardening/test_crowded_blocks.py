@@ -6,8 +6,9 @@ import pytest
 import samples
 from fuzz_encoder import check_plan
 
-from kkt_compress.encoder import grouping, levels, planner
-from kkt_compress.encoder.analysis.forms import MAX_LAG, Form, Samples
+from kkt_compress.encoder import levels, library, memory, planner
+from kkt_compress.encoder.analysis import segments
+from kkt_compress.encoder.analysis.layouts import MAX_LAG, Family, Layout, Samples
 from kkt_compress.models.mix import machine, pieces, presets
 from kkt_compress.models.mix.recipe import Copy, Plan, Preset, SampleRecipe
 
@@ -50,9 +51,9 @@ def wide_image(columns, rows):
 
 
 def test_few_recipes_keep_long_rows():
-    images = (wide_image(grouping.LONG_ROW + 300 * number, 100) for number in range(1, 5))
+    images = (wide_image(segments.LONG_ROW + 300 * number, 100) for number in range(1, 5))
     plan = check_plan(b"".join(images), level=6)
-    assert sum(recipe.row > grouping.LONG_ROW for recipe in sample_recipes(plan)) == grouping.MAX_LONG_ROWS
+    assert sum(recipe.row > segments.LONG_ROW for recipe in sample_recipes(plan)) == segments.MAX_LONG_ROWS
 
 
 @pytest.mark.parametrize("number", levels.LEVELS)
@@ -61,24 +62,26 @@ def test_the_largest_recipes_fit_the_memory_that_is_asked_for(number):
     level = levels.for_block(number, size)
 
     def pictures(row):
-        forms = (Form("image", samples=Samples(1, 0, 0, 0, channels, row)) for channels in range(1, 17))
-        return [levels.recipe_for(form, level) for form in forms]
+        forms = (
+            Layout(Family.IMAGE, samples=Samples(1, 0, 0, 0, channels, row)) for channels in range(1, 17)
+        )
+        return [library.recipe_for(form, level) for form in forms]
 
     def largest(recipes):
         return max(recipes, key=lambda recipe: machine.memory(Plan(12, 8, (recipe,), ()), size))
 
-    families = levels.library().keys() - {"image", "sound"}
-    usual = largest([*pictures(grouping.LONG_ROW), *(levels.recipe_for(Form(f), level) for f in families)])
-    recipes = [largest(pictures(MAX_LAG + 12))] * grouping.MAX_LONG_ROWS
+    families = library.lines().keys() - {"image", "sound"}
+    usual = largest([*pictures(segments.LONG_ROW), *(library.recipe_for(Layout(f), level) for f in families)])
+    recipes = [largest(pictures(MAX_LAG + 12))] * segments.MAX_LONG_ROWS
     for preset in range(len(presets.PRESETS)):
         recipes.append(largest([usual, presets.recipe(Preset(preset, level.preset_size))]))
-    recipes += [usual] * (grouping.MAX_GROUPS - len(recipes))
+    recipes += [usual] * (segments.MAX_LAYOUTS - len(recipes))
     plan = Plan(level.table_bits, level.index_bits, tuple(recipes), ())
-    assert machine.memory(plan, size) + 2 * size + pieces.SLACK <= planner.memory(size, level)
+    assert machine.memory(plan, size) + 2 * size + pieces.SLACK <= memory.for_block(size, level)
 
 
 @pytest.mark.parametrize("level", levels.LEVELS)
 def test_a_presets_tables_fit_the_memory_that_is_asked_for(level):
-    data = samples.prose(grouping.MAX_PRESET)
+    data = samples.prose(planner.MAX_PRESET)
     for size in (33_000, 44_000, 66_000, len(data)):
         assert check_plan(data[:size], level).recipes[0].preset

@@ -12,7 +12,7 @@ import samples
 from kkt_compress import compress, decompress
 from kkt_compress.encoder import mix
 from kkt_compress.models.base import Settings
-from kkt_compress.models.mix.presets import FAMILIES
+from kkt_compress.models.mix.presets import NAMES
 from kkt_compress.streams.jobs import list_blocks
 
 SIZE = 150_000
@@ -135,5 +135,5 @@ def test_a_table_of_unbroken_hex_digits_is_smaller_than_with_xz():
     for number in range(1, 16_000):
         code += rng.choice([1, 1, 1, 2, 3])
         digits += f"{code:04X}" + "\n" * (number % 16 == 0)
-    assert mix._plan(digits.encode(), Settings()).recipes[0].preset.number == FAMILIES.index("binary")
+    assert mix._plan(digits.encode(), Settings()).recipes[0].preset.number == NAMES.index("binary")
     assert smaller_than_peers(digits.encode())

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kkt_compress.encoder import levels
-from kkt_compress.encoder.analysis.forms import Form, Samples
+from kkt_compress.encoder import levels, library
+from kkt_compress.encoder.analysis.layouts import Layout, Samples
 from kkt_compress.errors import CorruptError, UnsupportedError
 from kkt_compress.models import mix
 from kkt_compress.models.mix import header
@@ -62,7 +62,7 @@ def test_an_unsound_plan_is_corrupt(bad):
     "newer",
     [
         (9, 5),
-        (4, 2, 1, 3),
+        (4, 2, 1, 4),
         parameters(BYTES._replace(transform=6)),
         parameters(BYTES._replace(automaton=3)),
         parameters(with_contexts(BYTES, 13 << 3)),
@@ -74,10 +74,10 @@ def test_an_unknown_kind_of_thing_needs_a_newer_kkt(newer):
         mix.MODEL.decode_memory(newer, SIZE)
 
 
-@pytest.mark.parametrize("family", levels.library())
+@pytest.mark.parametrize("family", library.lines())
 def test_every_recipe_of_the_library_survives_the_header(family):
-    form = Form(family, samples=Samples(2, 0, 0, 0, 3, 300) if family in ("image", "sound") else None)
-    assert len(levels.library()[family]) == levels.LEVELS[9].tier + 1
+    layout = Layout(family, samples=Samples(2, 0, 0, 0, 3, 300) if family in ("image", "sound") else None)
+    assert len(library.lines()[family]) == levels.LEVELS[9].tier + 1
     for level in levels.LEVELS.values():
-        recipe = levels.recipe_for(form, level)
+        recipe = library.recipe_for(layout, level)
         assert header.read(parameters(recipe), SIZE).recipes == (recipe,)

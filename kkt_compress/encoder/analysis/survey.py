@@ -1,7 +1,6 @@
-"""What a block is made of: its long repeats, and regions of one kind of data."""
+"""What a block is made of: its long repeats, and where each kind of data lies."""
 
 import re
-from typing import NamedTuple
 
 from ...native.runtime.buffers import Buffer
 from ...native.runtime.kernel import Kernel
@@ -14,13 +13,8 @@ MIN_COPY = 4096
 MAX_COPIES = 1 << 12
 MAX_GAP = 4  # chunks between two of one kind that are taken for that kind
 MIN_SHARE = 8  # chunks that a kind needs, or a quarter of the block, to pay for a model of its own
+MINOR_MACHINE = 8  # x86 code this many times rarer than the other width's is taken for that
 RUNS = re.compile(rb"(.)\1*", re.DOTALL)
-
-
-class Region(NamedTuple):
-    start: int
-    stop: int
-    kind: Kind
 
 
 class Surveyor:
@@ -31,8 +25,8 @@ class Surveyor:
         self._state = Survey()
         self._state.data.point_at(data)
 
-    def survey(self) -> tuple[list[Repeat], list[Region]]:
-        """The repeats that are worth a copy, and regions that cover the block."""
+    def survey(self) -> tuple[list[Repeat], list[tuple[range, Kind]]]:
+        """The repeats that are worth a copy, and ranges of one kind that cover the block."""
         state, size = self._state, len(self.data)
         state.min_copy = max(MIN_COPY, size // MAX_COPIES)
         kinds = bytearray(-(-size // CHUNK))
@@ -47,8 +41,8 @@ class Surveyor:
             getattr(state, name).point_at(buffer)
         MEASURE(state, Task.SURVEY)
         runs = RUNS.finditer(_smooth(kinds))
-        regions = [Region(run.start() * CHUNK, min(run.end() * CHUNK, size), Kind(run[1][0])) for run in runs]
-        return repeats[: state.repeat_count], regions
+        ranges = [(range(run.start() * CHUNK, min(run.end() * CHUNK, size)), Kind(run[1][0])) for run in runs]
+        return repeats[: state.repeat_count], ranges
 
     def count(self, start: int, stop: int) -> list[int]:
         """How often each byte occurs."""
@@ -78,7 +72,7 @@ class Surveyor:
 def _smooth(kinds: bytearray) -> bytes:
     """Close short gaps in a kind, and give blank chunks and rare kinds to the kind before them."""
     minor, major = sorted((Kind.X86, Kind.X86_64), key=kinds.count)
-    if kinds.count(minor) * 8 < kinds.count(major):  # one program is seldom both
+    if kinds.count(minor) * MINOR_MACHINE < kinds.count(major):  # one program is seldom both
         kinds = kinds.replace(bytes([minor]), bytes([major]))
     shares: dict[int, int] = {kind: kinds.count(kind) for kind in Kind if kind != Kind.BLANK}
     commonest = max(shares, key=shares.__getitem__)

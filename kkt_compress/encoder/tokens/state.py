@@ -48,7 +48,7 @@ class Entry(Structure):
 
 
 class Lexer(Structure):
-    """Tokens are numbered as they first occur, from 0, until `LIST` gives them their places in the listing."""
+    """Tokens are numbered as they first occur, from 0, until `LIST` numbers them by the listing."""
 
     _fields_ = (
         ("data", span(c_uint8)),

@@ -21,7 +21,7 @@ SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples 
 SLACK = 1 << 10  # room for a payload that outgrows its block
 INSTRUCTION = 16  # bytes; undoing a transform of machine code reads no further ahead than this
 
-# Told the start, the end and the piece of each stretch as it is done, and the payload's length so far.
+# Told the start, the end and the piece of each slice as it is done, and the payload's length so far.
 Observer = Callable[[int, int, Piece, int], None]
 
 

@@ -63,12 +63,12 @@ PRESETS = {
         bias_rate=120,
     ),
 }
-FAMILIES = tuple(PRESETS)  # by number
+NAMES = tuple(PRESETS)  # by number
 
 
 @functools.cache
 def recipe(preset: Preset) -> ByteRecipe:
-    menu = PRESETS[FAMILIES[preset.number]]
+    menu = PRESETS[NAMES[preset.number]]
     contexts = tuple(map(parse, menu.contexts.split()[: preset.size]))
     selectors = tuple(map(parse, menu.selectors.split()[: preset.size // 3]))
     shares = 1 + max(len(selectors), 1)

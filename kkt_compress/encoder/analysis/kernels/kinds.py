@@ -7,7 +7,10 @@ stand out from the values beside them.
 from ....native.compiler.jit import Record, View, inline
 from ..findings import CHUNK, Kind
 
-BLANK, BINARY, RANDOM, TEXT, WIDE_TEXT, UTF16, FEW_SYMBOLS, X86, X86_64, ARM64 = map(int, Kind)
+BLANK, BINARY, RANDOM = Kind.BLANK.value, Kind.BINARY.value, Kind.RANDOM.value
+TEXT, WIDE_TEXT, UTF16 = Kind.TEXT.value, Kind.WIDE_TEXT.value, Kind.UTF16.value
+FEW_SYMBOLS = Kind.FEW_SYMBOLS.value
+X86, X86_64, ARM64 = Kind.X86.value, Kind.X86_64.value, Kind.ARM64.value
 
 TEXT_CONTROLS = tuple(b"\t\n\f\r\x1b")
 X86_COMMON, X86_RARE = tuple(bytes.fromhex("0F 83 89 8B 8D E8")), tuple(bytes.fromhex("0E 82 87 8A 8E E7"))
@@ -15,6 +18,18 @@ X86_BRANCHES = tuple(bytes.fromhex("0F 74 75 E8 E9"))
 REX_PREFIXES = tuple(bytes.fromhex("41 48 49 4C"))
 ARM64_TOP_BYTES = tuple(bytes.fromhex("14 17 2A 34 35 39 52 54 71 90 91 94 97 A9 AA B4 B9 D2 D6 EB F1 F9"))
 SPACE = 0x20
+
+MAX_CHI_SQUARED = 400  # of noise, which has 255 on average, give or take 23
+FEW_SYMBOLS_PERCENT = 95  # of a chunk that its frequent bytes make up
+ALPHABETIC_PERCENT = 45  # of a chunk of UTF-16 that is high bytes below 16; at most half are high bytes
+# The rest are shares of a chunk, as one byte in so many.
+ECHOED = 64  # in short repeats, from which noise is worth a model
+FREQUENT = 8
+UTF16_SPACES, UTF16_ZEROS = 64, 16  # at least and at most, among its low bytes
+TEXT_STRAYS = 128  # control bytes, at most
+PADDED_HIGH, WIDE_HIGH = 32, 3  # bytes above 127: at most beside padding, and at least in wide text
+ARM64_TOPS = 7  # the usual top bytes of instructions, in their place
+X86_EXCESS, X86_EACH, X86_64_PREFIXES = 20, 64, 24
 
 
 @inline
@@ -50,7 +65,8 @@ def _is_utf16(by_phase: View, low: int, size: int) -> bool:
     spaces = by_phase[256 * low + SPACE] + by_phase[256 * (low + 2) + SPACE]
     beside = by_phase[256 * low + SPACE - 1] + by_phase[256 * (low + 2) + SPACE - 1]
     zeros = by_phase[256 * low] + by_phase[256 * (low + 2)]
-    return alphabetic * 20 > size * 9 and (spaces - 4 * beside) * 64 > size and zeros * 16 < size
+    is_alphabetic = alphabetic * 100 > size * ALPHABETIC_PERCENT
+    return is_alphabetic and (spaces - 4 * beside) * UTF16_SPACES > size and zeros * UTF16_ZEROS < size
 
 
 @inline
@@ -63,29 +79,33 @@ def _kind(survey: Record, size: int, echoed: int) -> int:
         roughness += abs(count - counts[(byte + 1) & 255])
         controls += count if 0 < byte < SPACE else 0
         high += count if byte > 127 else 0
-        frequent += count if count * 8 > size else 0
+        frequent += count if count * FREQUENT > size else 0
         top = max(top, count)
     controls -= _total(counts, 0, TEXT_CONTROLS)
     if top == size:
         return BLANK
-    if 256 * squares - size * size < 400 * size:  # chi-squared: 255 on average, give or take 23
-        return RANDOM if echoed * 64 < size else BINARY
-    if frequent * 20 > size * 19 and top * 2 < size:
+    if 256 * squares - size * size < MAX_CHI_SQUARED * size:
+        return RANDOM if echoed * ECHOED < size else BINARY
+    if frequent * 100 > size * FEW_SYMBOLS_PERCENT and top * 2 < size:
         return FEW_SYMBOLS
     if _is_utf16(survey.phase_counts, 0, size) or _is_utf16(survey.phase_counts, 1, size):
         return UTF16
     filled = size - counts[0]  # archives pad their text with zeros
-    if controls * 128 <= filled and roughness * 2 > size and (counts[0] == 0 or high * 32 < filled):
-        return WIDE_TEXT if high * 3 > size else TEXT
     if (
-        _total(survey.phase_counts, 768, ARM64_TOP_BYTES) * 7 > size
+        controls * TEXT_STRAYS <= filled
+        and roughness * 2 > size
+        and (counts[0] == 0 or high * PADDED_HIGH < filled)
+    ):
+        return WIDE_TEXT if high * WIDE_HIGH > size else TEXT
+    if (
+        _total(survey.phase_counts, 768, ARM64_TOP_BYTES) * ARM64_TOPS > size
         and _total(counts, 0, ARM64_TOP_BYTES) * 2 < size
     ):
         return ARM64
     moves, branches = counts[0x89] + counts[0x8B], _total(counts, 0, X86_BRANCHES)
-    stands_out = (_total(counts, 0, X86_COMMON) - 3 * _total(counts, 0, X86_RARE)) * 20 > size
-    if stands_out and min(moves, branches, counts[0xFF] + counts[0]) * 64 > size:
-        return X86_64 if _total(counts, 0, REX_PREFIXES) * 24 > size else X86
+    stands_out = (_total(counts, 0, X86_COMMON) - 3 * _total(counts, 0, X86_RARE)) * X86_EXCESS > size
+    if stands_out and min(moves, branches, counts[0xFF] + counts[0]) * X86_EACH > size:
+        return X86_64 if _total(counts, 0, REX_PREFIXES) * X86_64_PREFIXES > size else X86
     return BINARY
 
 

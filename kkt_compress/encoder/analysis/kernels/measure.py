@@ -4,7 +4,8 @@ from ....native.compiler.jit import Record, entry
 from ..findings import Survey, Task
 from . import kinds, lags, repeats
 
-SURVEY, COUNT, PICK_PLACES, BEST_LAG, SAMPLE_COST = map(int, Task)
+COUNT, PICK_PLACES = Task.COUNT.value, Task.PICK_PLACES.value
+BEST_LAG, SAMPLE_COST = Task.BEST_LAG.value, Task.SAMPLE_COST.value
 
 
 @entry(Survey)

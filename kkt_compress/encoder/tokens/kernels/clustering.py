@@ -64,7 +64,7 @@ def _rank_neighbours(clusters: Record) -> None:
 
 @inline
 def _move(clusters: Record, token: int, child: int, sign: int, totals: Lanes) -> Lanes:
-    """Add a token to a child, or take it out. A common one counts for the root of what its samples leave out."""
+    """Add a token to a child, or take it out. A sample weighs the root of the occurrences it stands for."""
     start, stop = _samples_of(clusters, token)
     count, seen, samples = clusters.counts[token], clusters.seen, clusters.samples
     change = clusters.own[child] & sign * (ONE << (bit_length(count // clusters.depth) >> 1))

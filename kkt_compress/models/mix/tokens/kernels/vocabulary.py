@@ -1,4 +1,4 @@
-"""From a vocabulary's listing to its tokens and their code tree. Any listing and any tree give a usable one."""
+"""From a vocabulary's listing to its tokens and their code tree. Any input gives a usable one."""
 
 from .....coder import HALF, steps
 from .....native.compiler.jit import Record, View, entry, inline
@@ -120,7 +120,7 @@ def _code_parents(coder: Record, decoding: bool, parents: View, nodes: int) -> N
 
 @inline
 def _build_tree(model: Record, nodes: int) -> None:
-    """A node's places go to its entries and then to its nodes, in order. What finds no place is unreachable."""
+    """A node's places go to its entries and then to its nodes, in order. What finds no place is left out."""
     branches, parents, tree = model.branches, model.parents, model.tree
     for place in range(16 * nodes):
         tree[place] = ~FIRST_ENTRY

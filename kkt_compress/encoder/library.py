@@ -1,0 +1,131 @@
+"""The recipe that each family of data gets at each level.
+
+`library.txt` holds the tuned contexts of each family at several tiers; `benchmarks/tune.py` writes it.
+"""
+
+import functools
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..models.mix.features import parse
+from ..models.mix.header import MIN_INDEX_BITS, MIN_TABLE_BITS
+from ..models.mix.recipe import (
+    Automaton,
+    ByteRecipe,
+    Mixing,
+    Modelled,
+    Piece,
+    Recipe,
+    SampleRecipe,
+    contexts_of,
+)
+from ..models.mix.state import MAX_WINDOWS, SLOT_BYTES, WINDOW
+from ..models.transforms import Transform
+from .analysis.layouts import Family, Layout, Samples, SavedAs
+from .levels import Level
+
+PATH = os.path.join(os.path.dirname(__file__), "library.txt")
+
+MACHINE_CODE = {
+    Family.X86: (Transform.X86, Automaton.X86),
+    Family.X86_64: (Transform.X86_64, Automaton.X86_64),
+    Family.ARM64: (Transform.ARM64, Automaton.TEXT),
+}
+TO_PLAIN_TEXT = {
+    SavedAs.PLAIN: Transform.NONE,
+    SavedAs.CARRIAGE_RETURNS: Transform.CARRIAGE_RETURNS,
+    SavedAs.LATIN_UTF16: Transform.SPLIT,
+}
+RETENTION, IMAGE_SPREAD_RATE, SOUND_SPREAD_RATE = 224, 80, 32  # see SampleRecipe
+BYTES_PER_SLOT, SAMPLE_BYTES_PER_SLOT = 2, 64  # in each context. Samples have few distinct contexts
+
+
+class Tuning(NamedTuple):
+    """One line of the library."""
+
+    contexts: tuple[str, ...]
+    selectors: tuple[str, ...]
+    hit_context: str
+    weight_rate: int
+    bias_rate: int
+    match_length: int
+
+    def __str__(self) -> str:
+        return " | ".join(" ".join(item) if isinstance(item, tuple) else str(item) for item in self)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Tuning":
+        contexts, selectors, hit_context, *numbers = text.split("|")
+        return cls(tuple(contexts.split()), tuple(selectors.split()), hit_context.strip(), *map(int, numbers))
+
+
+@functools.cache
+def lines(path: str = PATH) -> dict[Family, list[str]]:
+    """For each family, its tiers' lines."""
+    tiers: dict[Family, list[str]] = {}
+    with open(path, encoding="ascii") as file:
+        for line in file:
+            family, _, text = line.partition(" | ")
+            tiers.setdefault(Family(family), []).append(text.strip())
+    return tiers
+
+
+@functools.lru_cache(maxsize=64)
+def recipe_for(layout: Layout, level: Level) -> Recipe:
+    return build(layout, level, Tuning.from_text(lines()[layout.family][level.tier]))
+
+
+def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
+    """Room for a slot in most contexts at every byte, up to the level's limit."""
+    slots = indexed = 0
+    for piece in pieces:
+        if isinstance(piece, Modelled):
+            recipe = recipes[piece.recipe]
+            is_samples = isinstance(recipe, SampleRecipe)
+            slots += (
+                piece.length
+                * len(contexts_of(recipe))
+                // (SAMPLE_BYTES_PER_SLOT if is_samples else BYTES_PER_SLOT)
+            )
+            indexed += 0 if is_samples else piece.length
+    table_bits = min(max((SLOT_BYTES * slots).bit_length(), MIN_TABLE_BITS), level.table_bits)
+    return table_bits, min(max(indexed.bit_length(), MIN_INDEX_BITS), level.index_bits)
+
+
+def build(layout: Layout, level: Level, tuning: Tuning) -> Recipe:
+    contexts, selectors = tuple(map(parse, tuning.contexts)), tuple(map(parse, tuning.selectors))
+    mixing = Mixing(contexts, selectors, tuning.weight_rate, tuning.bias_rate)
+    if layout.samples:
+        return _sample_recipe(mixing, layout.samples, level)
+    transform, automaton = MACHINE_CODE.get(layout.family, (TO_PLAIN_TEXT[layout.saved_as], Automaton.TEXT))
+    hit_context = parse(tuning.hit_context)
+    return ByteRecipe(
+        mixing,
+        hit_context,
+        tuning.match_length,
+        level.sure,
+        transform,
+        automaton,
+        layout.stride,
+        layout.separator,
+    )
+
+
+def _sample_recipe(mixing: Mixing, samples: Samples, level: Level) -> SampleRecipe:
+    width, _, big_endian, signed, channels, row = samples
+    count = min(level.windows + (channels - 1 if row else 0), MAX_WINDOWS)
+    windows = _nearest_windows(channels, row, count)
+    spread_rate = IMAGE_SPREAD_RATE if row else SOUND_SPREAD_RATE
+    numbers = level.train_bits, level.solve_interval, RETENTION, spread_rate
+    return SampleRecipe(mixing, width, big_endian, signed, channels, row, windows, *numbers)
+
+
+def _nearest_windows(channels: int, row: int, count: int) -> tuple[int, ...]:
+    """Windows that tile this row and those above it, nearest first."""
+    scored = [((k * WINDOW + 2.0) ** 2, (k + 1) * WINDOW) for k in range(MAX_WINDOWS)]
+    for up in range(1, 5) if row else ():
+        for k in range(-3, 4):
+            back = up * row + k * WINDOW + 2
+            scored.append(((k * WINDOW + 0.5) ** 2 + (1.5 * up * channels) ** 2, back))
+    return tuple(back for _, back in sorted(scored) if back >= WINDOW)[:count]
