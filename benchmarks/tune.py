@@ -1,224 +1,83 @@
-"""Choose the contexts and rates of each family's recipes from training files.
+"""Tune the encoder's libraries on the files in FOLDER, such as the `train` that collect.py makes.
 
-Rewrites the families that the files contain in library.txt, or with --presets prints menus for presets.py.
-The encoder's own planner sorts the files into families. A greedy search then grows each family's recipe tier
-by tier, to lower the mean log of the samples' sizes plus a charge for the time that each feature takes.
+The encoder's own analysis sorts the files' bytes into families. The lines of those families are rewritten,
+and the others are kept. The same files and options always give the same lines.
 """
 
-import functools
-import math
 from pathlib import Path
 
 import click
+import search_bytes
+import search_tokens
 
-from kkt_compress.encoder import grouping, levels, planner
+from kkt_compress.encoder import levels, library, planner
+from kkt_compress.encoder.analysis.layouts import SavedAs
+from kkt_compress.encoder.analysis.segments import length_of
 from kkt_compress.encoder.analysis.survey import Surveyor
-from kkt_compress.encoder.levels import Tuning
-from kkt_compress.models.mix import pieces, presets
-from kkt_compress.models.mix.features import SLOTS, Feature, parse, terms_of
-from kkt_compress.models.mix.recipe import ByteRecipe, Modelled, Plan, Raw
+from kkt_compress.encoder.tokens import library as token_library
+from kkt_compress.models.mix import presets
+from kkt_compress.models.mix.recipe import Modelled
+from kkt_compress.models.mix.state import MAX_CONTEXTS
 
-# Contexts and selectors at each tier.
-BYTE_TIERS = [(1, 0), (2, 0), (3, 0), (3, 1), (4, 1), (6, 1), (9, 2), (15, 3)]
-SAMPLE_TIERS = [(1, 0), (1, 0), (1, 0), (2, 0), (2, 0), (3, 0), (4, 1), (7, 2)]
-TIER_LEVELS = [next(level for level in levels.LEVELS.values() if level.tier == tier) for tier in range(8)]
-
-# What keeping a feature costs, in units of one context's time.
-FEATURE_COSTS = {Feature.WORDS: 0.15, Feature.SHAPE: 0.12, Feature.FOLLOWERS: 0.25, Feature.OUTLINE: 0.3}
-LINES = (Feature.LINE, Feature.FIELDS, Feature.OLDER_FIELDS, Feature.ABOVE)
-LINES_COST = 0.5
-
-ORDERS = "none c1 c1-2 c1-3 c1-4 c1-5 c1-6 c1-8 c1-12"
-GENERAL = f"{ORDERS} expected expected,c1 expected,length,c1-2 c1,f1-2 c1,g1 c1,g1-2 c1-2,g1-3 c2-3 c2 c1,c3"
-WORDS = (
-    "word,c1 word,c1-2 word,word1 word,word1,c1 word,word2,c1 word,word1-2,c1 word,expected word,s1-3 word,s2"
-)
-SHAPES = "s1-3 s1-4,c1 s1-6 s1-7,c1 s1-5,word s1-2,c1-2"
-OUTLINES = "first,c1 first,indent,word offset,c1 n,c1 n,ne,nw,c1 sibling,word parent,word head,word"
-OUTLINES += " head,c1-2 sibling,parent,s1-2 h0 h0,h1 h0,parent,sibling indent,s1"
-SPARSE = "c3-4 c4 c2-4 c1,c4 c4,c8 c3-6 c1-4:1 c1,c2-3:1 c2,c4 c1,c4-5,c8 c5-8 s1-3 s1-4,c1 word,c1"
-COLUMNS = (
-    "column column,c1 column,c1-2 column,c1-3 column,c4 column,c2 column,c4,c8 column,c1,c4-5 column,c3-4"
-)
-COLUMNS += " column,c1:1,c4 column,expected column,c1-4 column,c2-4 column,c1,c5 column,c4-5,c8 column,c1-6"
-ABOVE = "n,column n,nw,column n,c1 n,nw,c1 n,nn n,ne,nw,c1 n,ne:1,c1:1 n,nn,nne:1 n,nw,nww,c1-2"
-ABOVE += " n,ne,nw,nn,nne,nnw"
-ABOVE += " nn,column n,ne,column n,expected n,ne:1,nn,nne:1 n,c1-3 n,nw,nn,nnw"
-FIELDS = "h0,field h0-1,field h0,h2,field h0,h3,field h0-2,field h0-3,field h0,h4 h0,h5 h0,h6 h0,h7"
-FIELDS += (
-    " n,field,offset,agrees n,c1 n,ne,field,agrees,changed c1,field,offset h0,changed,field c1-2,field h0,n"
-)
-FIELDS += " expected,field,offset h0-1,h4-5 h0-1,h6 h0,h4-7 field,offset,agrees,changed word,field"
-X86 = "state state,c1 state,c1-2 state,s1 state,s1-2 state,s1-3 state,s1-4 state,s1-5 state,s1-7 state,s1,c1"
-X86 += " state,s1-2,c1 state,s1-2,c1-2 state,s1-3,c1 state,s1-4,c1 state,s1-6,c1 state,s2-3 state,s1,s3-4"
-X86 += " state,expected state,s1-2,expected state,c2-3 state,c3-4 state,s1,f1 state,g1-2 state,s1-2,c3-5"
-DNA = "c1-7 c1-9 c1-10 c1-11 c1-16 c1-3,c5-6,c8 c3,c6,c9,c12,c15 expected,length,misses,c1-2 offset,c1 n,c1"
-UTF16 = "c1-7 c1-10 c1-16 column,c2,c4 column,c1-4,c6 s1-6,column c1-2,c5-6"
-SAMPLES = "spread,fraction,channel spread:1,size,channel spread,e1,channel value,channel"
-SAMPLES += " ew,en,spread:1 e1,e2,channel dw,dn,spread:1,fraction dw,dn,dne"
-SAMPLES += " ew,en,e1 value,spread,channel dw,fraction,spread,channel e1,dw,dn size,spread,fraction"
-PIXELS = "n:1,c1:1 n,ne:1 n,ne:1,nw,c1 n,ne:1,nw,nn,nne:1 n:1,nn:1 n,nw,ne:1,nn"
-MENUS = {
-    "prose": f"{GENERAL} {WORDS} {SHAPES} offset,c1 first,c1 offset,s1",
-    "code": f"{GENERAL} {WORDS} {SHAPES} {OUTLINES}",
-    "wide": f"{GENERAL} {WORDS} {SHAPES} c1-7 c1-10 c1,c3-4",
-    "utf16": f"{GENERAL} {COLUMNS} {UTF16}",
-    "table": f"{GENERAL} {FIELDS} word,c1 word,word1 s1-4,c1",
-    "dna": f"{ORDERS} {DNA}",
-    "x86": f"{GENERAL} {SPARSE} {X86}",
-    "x86-64": f"{GENERAL} {SPARSE} {X86}",
-    "arm64": f"{GENERAL} {SPARSE} {COLUMNS} column,c1,c4-5,c8 c4,c8,c12 c1-2,c5-6 column,c1-2,c5-6",
-    "binary": f"{GENERAL} {SPARSE}",
-    "strings": f"{GENERAL} {SPARSE} {SHAPES}",
-    "records": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE}",
-    "rows": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE} {PIXELS}",
-    "image": SAMPLES,
-    "sound": SAMPLES,
-}
-SELECTORS = (
-    "none found known c1 c2 length,misses expected state state,s1 s1 s1-2 column field,agrees n spread"
-)
-SELECTORS += " offset"
-HITS = "expected,length,misses expected,length,c1 expected,c1-2 expected,misses,c1-2 length,misses"
-HITS += " length,misses,column expected,length,misses,state expected,length,field,offset"
-HITS += " expected,length,misses,s1"
+MIN_SHARE = 8  # a layout gives a sample if it has one of a file's bytes in this many
 
 
 def collect(paths, limit):
-    """For each family: samples, as a form and bytes, from the middle of each file's share of that form."""
+    """For each family: a layout and bytes from the middle of each file's share of that layout."""
     samples = {}
     for path in paths:
-        data = Path(path).read_bytes()
-        for form, stretches in grouping.groups_of(Surveyor(data), levels.LEVELS[6])[1].items():
-            length = sum(stop - start for start, stop in stretches)
-            if form.family in MENUS and length * 8 > len(data):
-                parts = [part for stretch in stretches for part in planner.cut(*stretch, form, 0)]
+        data = path.read_bytes()
+        for layout, ranges in planner.layouts_of(Surveyor(data), levels.LEVELS[levels.DEFAULT])[1].items():
+            length, is_plain = length_of(ranges), layout.saved_as == SavedAs.PLAIN
+            if layout.family in search_bytes.MENUS and is_plain and length * MIN_SHARE > len(data):
+                parts = [part for where in ranges for part in planner.cut(where, layout, 0)]
                 whole = b"".join(
                     data[at : at + part.length] for at, part in parts if isinstance(part, Modelled)
                 )
-                start = max(length - limit, 0) // 96 * 48
-                samples.setdefault(form.family, []).append(
-                    (form, b"\0" + whole[start : start + limit // 48 * 48])
+                start = max(length - limit, 0) // 96 * 48  # whole samples of any width, in any channels
+                samples.setdefault(layout.family, []).append(
+                    (layout, b"\0" + whole[start : start + limit // 48 * 48])
                 )
     return samples
 
 
-def reads(context):
-    return {feature for feature, mask in terms_of(parse(context)) if mask}
-
-
-class Search:
-    def __init__(self, family, samples, spell_code):
-        self.samples, self.menu = samples, list(dict.fromkeys(MENUS[family].split()))
-        self.is_bytes = not samples[0][0].samples
-        fields = {name for context in self.menu for name in context.replace(":1", "").split(",")}
-        fields |= {"none", "found", "known", *(["length", "misses"] if self.is_bytes else [])}
-        fields |= {"s1", "s1-2"} if "s1-3" in fields else set()
-        self.selectors = [selector for selector in SELECTORS.split() if set(selector.split(",")) <= fields]
-        self.hits = [hit for hit in HITS.split() if set(hit.split(",")) <= fields | {"expected"}]
-        self.codes = [
-            planner.symbol_code([data.count(b) for b in range(256)], levels.LEVELS[6]) for _, data in samples
-        ]
-        self.spell_code = spell_code
-        self.gains = {}  # of each context when it was last tried; they mostly shrink as a recipe grows
-        self.score = functools.cache(self._score)
-
-    def _score(self, tuning, level):
-        total = weights = 0
-        for (form, data), (short, medium) in zip(self.samples, self.codes, strict=True):
-            recipe = levels.build(form, level, tuning)
-            if isinstance(recipe, ByteRecipe) and self.spell_code:
-                recipe = recipe._replace(short=short, medium=medium)
-            parts = (Raw(1), Modelled(len(data) - 1, 0))
-            table_bits, index_bits = levels.table_sizes([recipe], parts, level)
-            plan = Plan(min(table_bits, 25), index_bits, (recipe,), parts)
-            size = len(pieces.encode(plan, data, lambda *_: None))
-            total, weights = total + size**0.5 * math.log(size), weights + size**0.5
-        used = set().union(*map(reads, (*tuning.contexts, *tuning.selectors, tuning.hit_context))) - {SLOTS}
-        cost = sum(FEATURE_COSTS.get(feature, 0) for feature in used) if self.is_bytes else 0.1 * len(used)
-        cost += LINES_COST * (not self.samples[0][0].stride and any(feature in used for feature in LINES))
-        return total / weights + cost * 0.4 / len(tuning.contexts) ** 2.3
-
-    def best(self, level, tunings):
-        return min(tunings, key=lambda tuning: self.score(tuning, level))
-
-    def add_context(self, tuning, level, tried):
-        before = self.score(tuning, level) if tuning.contexts else 99
-        used = {context.partition("@")[0] for context in tuning.contexts}
-        ranked = sorted((c for c in self.menu if c not in used), key=lambda c: -self.gains.get(c, 99))
-        grown = {c: tuning._replace(contexts=(*tuning.contexts, f"{c}@2")) for c in ranked[:tried]}
-        self.gains |= {c: before - self.score(candidate, level) for c, candidate in grown.items()}
-        return self.best(level, grown.values()) if grown else tuning
-
-    def add_selector(self, tuning, level):
-        count = len(tuning.selectors)
-        tuning = tuning._replace(weight_rate=tuning.weight_rate * (2 + count) // (3 + count))
-        unused = [selector for selector in self.selectors if selector not in tuning.selectors]
-        return self.best(level, [tuning._replace(selectors=(*tuning.selectors, s)) for s in unused])
-
-    def replace_oldest(self, tuning, level):
-        others = tuning._replace(contexts=tuning.contexts[1:])
-        return self.best(level, [tuning, self.add_context(others, level, 16)])
-
-    def set_last_forgetting(self, tuning, level):
-        *others, last = tuning.contexts
-        variants = [(*others, f"{last.partition('@')[0]}@{forgetting}") for forgetting in (2, 0, 5)]
-        return self.best(level, [tuning._replace(contexts=variant) for variant in variants])
-
-    def set_numbers(self, tuning, level):
-        if self.is_bytes:
-            tuning = self.best(level, [tuning._replace(hit_context=hit) for hit in self.hits])
-        for name in ("weight_rate", "bias_rate", "match_length")[: 2 + self.is_bytes]:
-            for factor in (0.7, 1.4) if name != "match_length" else (0.8, 1.25):
-                while True:
-                    value = round(getattr(tuning, name) * factor)
-                    moved = tuning._replace(
-                        **{name: min(max(value, 3), 16 if name == "match_length" else 1023)}
-                    )
-                    if self.score(moved, level) > self.score(tuning, level) - 1e-4:
-                        break
-                    tuning = moved
-        return tuning
-
-    def tiers(self, sizes, tier_levels, nested):
-        """Nested tiers only ever add, so that each is a prefix of the next."""
-        tuning = Tuning((), (), "expected,length,misses" if self.is_bytes else "none", 90, 30, 6)
-        for (contexts, selectors), level in zip(sizes, tier_levels, strict=True):
-            for count in range(len(tuning.contexts), contexts):
-                tuning = self.add_context(tuning, level, len(self.menu) if count in (0, 1, 2, 5) else 8)
-                tuning = self.set_last_forgetting(tuning, level)
-            if not nested and 1 < contexts < 6:
-                tuning = self.replace_oldest(tuning, level)
-            for _ in range(selectors - len(tuning.selectors)):
-                tuning = self.add_selector(tuning, level)
-            tuning = self.set_numbers(tuning, level)
-            click.echo(f"{math.exp(self.score(tuning, level)):9.0f} {tuning}", err=True)
-            yield tuning
+def rewrite(source, target, family, tunings):
+    """Lines past those that were tuned are kept."""
+    tuned = list(map(str, tunings))
+    library.lines.cache_clear()
+    lines = dict(library.lines(target if target.exists() else source))
+    lines[family] = tuned + lines.get(family, [])[len(tuned) :]
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text("".join(f"{name} | {line}\n" for name in lines for line in lines[name]))
 
 
 @click.command(help=__doc__)
 @click.option("--family", "families", multiple=True, help="Tune only this family.")
+@click.option("--only", type=click.Choice(["bytes", "tokens", "presets"]), help="Presets are printed.")
+@click.option("--most", default=MAX_CONTEXTS, help="Tune only recipes with up to this many contexts.")
 @click.option("--limit", default=1_000_000, show_default=True, help="Bytes of each sample.")
-@click.option("--presets", "for_presets", is_flag=True)
-@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
-def main(families, limit, for_presets, paths):
-    for family, samples in collect(paths, limit).items():
+@click.option("--into", type=click.Path(path_type=Path), help="Write here, and not in the package.")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(families, only, most, limit, into, folder):
+    into = into or Path(library.PATH).parent
+    for family, samples in collect(sorted(filter(Path.is_file, folder.rglob("*"))), limit).items():
         if families and family not in families:
             continue
         click.echo(f"{family}: {[len(data) for _, data in samples]}", err=True)
-        search = Search(family, samples, spell_code=not for_presets)
-        if for_presets:
+        if only == "presets":
             sizes = [(size, size // 3) for size in (3, 6, 9, presets.MAX_SIZE)]
+            search = search_bytes.Search(family, samples, spell_code=False)
             *_, tuning = search.tiers(sizes, [levels.LEVELS[9]] * len(sizes), nested=True)
             click.echo(f"{family} | {tuning}")
-            continue
-        sizes = BYTE_TIERS if search.is_bytes else SAMPLE_TIERS
-        lines = list(map(str, search.tiers(sizes, TIER_LEVELS, nested=False)))
-        levels.library.cache_clear()
-        library = levels.library() | {family: lines}
-        Path(levels.LIBRARY).write_text(
-            "".join(f"{name} | {line}\n" for name in library for line in library[name])
-        )
+        if only in (None, "bytes"):
+            search = search_bytes.Search(family, samples, spell_code=True)
+            tiers = search_bytes.BYTE_TIERS if search.is_bytes else search_bytes.SAMPLE_TIERS
+            sizes = [size for size in tiers if size[0] <= most]
+            tunings = search.tiers(sizes, search_bytes.TIER_LEVELS[: len(sizes)], nested=False)
+            rewrite(library.PATH, into / "library.txt", family, tunings)
+        if only in (None, "tokens") and family in search_tokens.FAMILIES:
+            tunings = search_tokens.Search(samples).lines(most)
+            rewrite(token_library.PATH, into / "tokens/library.txt", family, tunings)
 
 
 if __name__ == "__main__":

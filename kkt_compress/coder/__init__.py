@@ -11,6 +11,7 @@ import ctypes
 
 from ..native.runtime.buffers import span
 
+WORD_BYTES = 4  # that the window slides by
 PROBABILITY_BITS = 32
 ONE = 1 << PROBABILITY_BITS  # probabilities lie from 1 to ONE - 1
 HALF = ONE // 2

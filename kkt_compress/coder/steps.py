@@ -3,10 +3,9 @@
 from ..native.compiler.jit import Record, inline
 from ..native.compiler.records import read_u32, write_u32
 from ..native.compiler.scalars import below, choose, high_product, shift_right, swap_bytes, unlikely
-from . import PROBABILITY_BITS
+from . import PROBABILITY_BITS, WORD_BYTES
 
-WORD_BITS = 32
-WORD_BYTES = 4
+WORD_BITS = 8 * WORD_BYTES
 MIN_RANGE = 1 << WORD_BITS
 
 

@@ -7,6 +7,20 @@ from ..models.base import Settings
 KIB, MIB = 1 << 10, 1 << 20
 
 
+class Tokens(NamedTuple):
+    """What a level spends on text that it codes as tokens."""
+
+    contexts: int
+    sure: int  # see ByteRecipe
+    allowance: int = (
+        104  # percent of the cost of bytes that a sample may take, which pays more for its vocabulary
+    )
+    trusted: bool = True  # text that is plainly words needs no trial
+    least: int = 10  # times that a word must occur to join the vocabulary
+    depth: int = 32  # places at which each token's neighbours are sampled; a power of two
+    rounds: int = 3  # of moving tokens between the children of a node of their tree
+
+
 class Level(NamedTuple):
     block_size: int
     tier: int  # of the library
@@ -17,6 +31,7 @@ class Level(NamedTuple):
     windows: int  # this and the next two: see SampleRecipe
     train_bits: int
     solve_interval: int
+    tokens: Tokens
     grain: int = 64 * KIB  # the fewest bytes that are given one layout
     code_share: int = 85  # a symbol code costs a little size, so it must cut the nibbles to this percentage
 
@@ -32,6 +47,7 @@ LEVELS = {
         windows=2,
         train_bits=4,
         solve_interval=256,
+        tokens=Tokens(contexts=2, sure=600, least=12, depth=8, rounds=2),
         grain=256 * KIB,
     ),
     2: Level(
@@ -44,6 +60,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
+        tokens=Tokens(contexts=3, sure=500, least=12, depth=16, rounds=2),
         grain=128 * KIB,
     ),
     3: Level(
@@ -56,6 +73,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
+        tokens=Tokens(contexts=3, sure=400),
         grain=128 * KIB,
     ),
     4: Level(
@@ -68,6 +86,7 @@ LEVELS = {
         windows=4,
         train_bits=3,
         solve_interval=128,
+        tokens=Tokens(contexts=4, sure=400),
     ),
     5: Level(
         block_size=16 * MIB,
@@ -79,6 +98,7 @@ LEVELS = {
         windows=4,
         train_bits=2,
         solve_interval=128,
+        tokens=Tokens(contexts=5, sure=300),
     ),
     6: Level(
         block_size=16 * MIB,
@@ -90,6 +110,7 @@ LEVELS = {
         windows=4,
         train_bits=2,
         solve_interval=64,
+        tokens=Tokens(contexts=6, sure=200),
     ),
     7: Level(
         block_size=32 * MIB,
@@ -101,6 +122,7 @@ LEVELS = {
         windows=6,
         train_bits=1,
         solve_interval=64,
+        tokens=Tokens(contexts=8, sure=60),
         code_share=75,
     ),
     8: Level(
@@ -113,6 +135,7 @@ LEVELS = {
         windows=8,
         train_bits=1,
         solve_interval=64,
+        tokens=Tokens(contexts=12, sure=20, depth=64, rounds=5),
         code_share=70,
     ),
     9: Level(
@@ -125,10 +148,12 @@ LEVELS = {
         windows=8,
         train_bits=0,
         solve_interval=32,
+        tokens=Tokens(contexts=20, sure=4, depth=64, rounds=8),
         code_share=64,
     ),
 }
 
+MIN_TOKENISED = 160 * KIB  # bytes of text that pay for a vocabulary
 DEFAULT, SHORT_BLOCK = Settings().level, MIB
 TINY_BLOCK, TINY_PRESET = 8 * KIB, 5
 TRIAL_LEVEL = 3
@@ -143,7 +168,8 @@ def for_block(number: int, size: int) -> Level:
     if number <= DEFAULT and size <= TINY_BLOCK:
         return level._replace(tier=max(level.tier, 1), preset_size=min(number + 1, TINY_PRESET))
     if number >= DEFAULT and size <= SHORT_BLOCK:
-        return level._replace(tier=LEVELS[min(number + 1, max(LEVELS))].tier)
+        above = LEVELS[min(number + 1, max(LEVELS))]
+        return level._replace(tier=above.tier, tokens=above.tokens)
     return level
 
 

@@ -41,6 +41,10 @@ RETENTION, IMAGE_SPREAD_RATE, SOUND_SPREAD_RATE = 224, 80, 32  # see SampleRecip
 BYTES_PER_SLOT, SAMPLE_BYTES_PER_SLOT = 2, 64  # in each context. Samples have few distinct contexts
 
 
+def as_line(fields: tuple) -> str:
+    return " | ".join(" ".join(field) if isinstance(field, tuple) else str(field) for field in fields)
+
+
 class Tuning(NamedTuple):
     """One line of the library."""
 
@@ -52,7 +56,7 @@ class Tuning(NamedTuple):
     match_length: int
 
     def __str__(self) -> str:
-        return " | ".join(" ".join(item) if isinstance(item, tuple) else str(item) for item in self)
+        return as_line(self)
 
     @classmethod
     def from_text(cls, text: str) -> "Tuning":
@@ -88,7 +92,7 @@ def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level
                 * len(contexts_of(recipe))
                 // (SAMPLE_BYTES_PER_SLOT if is_samples else BYTES_PER_SLOT)
             )
-            indexed += 0 if is_samples else piece.length
+            indexed += piece.length if isinstance(recipe, ByteRecipe) else 0
     table_bits = min(max((SLOT_BYTES * slots).bit_length(), MIN_TABLE_BITS), level.table_bits)
     return table_bits, min(max(indexed.bit_length(), MIN_INDEX_BITS), level.index_bits)
 

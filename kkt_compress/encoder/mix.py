@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from ..models import store
 from ..models.base import Coded, Progress, Settings, reject_other_options
-from ..models.mix import NUMBER, describe_piece, header, pieces
-from ..models.mix.recipe import Copy, Modelled, Piece, Plan
+from ..models.mix import IN_ORDER_NUMBER, NUMBER, describe_piece, header, pieces
+from ..models.mix.recipe import Copy, Modelled, Piece, Plan, Raw
 from ..native.runtime.buffers import Buffer
 from . import levels, memory, planner
+
+MAX_RAW_FIRST = 1 << 15  # raw bytes that may come before all the modelled ones, which a cut among them loses
 
 
 class Expense(NamedTuple):
@@ -37,7 +39,7 @@ class MixEncoder:
         parameters = header.write(plan)
         if payload is None or len(payload) + header.length(parameters) >= len(data):
             return Coded(store.NUMBER, (), data)
-        return Coded(NUMBER, parameters, payload)
+        return Coded(IN_ORDER_NUMBER if plan.in_order else NUMBER, parameters, payload)
 
 
 ENCODER = MixEncoder()
@@ -59,4 +61,6 @@ def profile(data: Buffer, settings: Settings, step: int) -> list[Expense]:
 
 
 def _plan(data: Buffer, settings: Settings) -> Plan:
-    return planner.plan_for(data, levels.for_block(settings.level, len(data)))
+    plan = planner.plan_for(data, levels.for_block(settings.level, len(data)))
+    raw = sum(piece.length for piece in plan.pieces if isinstance(piece, Raw))
+    return plan._replace(in_order=raw > MAX_RAW_FIRST and bool(plan.recipes))

@@ -39,7 +39,12 @@ def plan_for(data: Buffer, level: Level) -> Plan:
     preset = recipes[0].preset if recipes else None
     if preset and pieces == (Raw(1), Modelled(len(data) - 1, 0)):
         return presets.plan(preset, len(data))
-    return Plan(*library.table_sizes(recipes, pieces, level), tuple(recipes), pieces)
+    plan = Plan(*library.table_sizes(recipes, pieces, level), tuple(recipes), pieces)
+    if len(data) < levels.MIN_TOKENISED:
+        return plan
+    from .tokens.choice import with_tokens  # a small input starts sooner without it
+
+    return with_tokens(plan, [layout for layout in found if layout != NOISE], surveyor, level)
 
 
 def layouts_of(surveyor: Surveyor, level: Level) -> tuple[list[Repeat], ByLayout]:

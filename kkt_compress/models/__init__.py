@@ -36,6 +36,7 @@ REGISTRY = (
     Registration(12, "willems-quadratic", "exact.switching", "WILLEMS_QUADRATIC"),
     Registration(13, "shamir-merhav", "exact.switching", "SHAMIR_MERHAV"),
     Registration(14, "wrapper", "wrapper"),
+    Registration(15, "mix", "mix", "IN_ORDER"),
 )
 
 

@@ -29,8 +29,8 @@ def compress(
     output, tasks = io.BytesIO(), EncodeTasks(encoding)
     job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
-        for block, chunk in Splitter(encoding.block_size, encoding.lines).split(as_bytes(data)):
-            pool.put(tasks.make(block, chunk), job)
+        for block, link in Splitter(encoding.block_size, encoding.lines).split(as_bytes(data)):
+            pool.put(tasks.make(block, link), job)
             if job.error:
                 break
         pool.end(job)

@@ -4,7 +4,6 @@ import ctypes
 import struct
 from array import array
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ...models.mix.header import MAX_ENTRIES, MAX_LISTED, MAX_NODES
 from ...models.mix.layout import Arena, Part, size_of
@@ -12,6 +11,7 @@ from ...models.mix.recipe import Lexicon, Tokenised
 from ...models.mix.tokens.state import LEAD, MAX_LENGTH, ROOTS, TOKEN_BYTES
 from ...native.runtime.buffers import Span, allocate
 from ...native.runtime.kernel import Kernel
+from ..levels import Tokens
 from . import alphabet
 from .state import KEY_BYTES, Clusters, Lexer, Task
 
@@ -24,16 +24,10 @@ BYTES_PER_PLACE, MIN_PLACE_BITS, MAX_PLACE_BITS = 16, 14, 20  # in the table of 
 UTF8_SAMPLE, UTF8_ERRORS = 1 << 12, 8  # bytes at each of a few places, and the errors that cutting them makes
 
 
-class Effort(NamedTuple):
-    least: int  # times that a word must occur to join the vocabulary
-    depth: int  # places at which each token's neighbours are sampled; a power of two
-    rounds: int  # of moving tokens between a node's children
-
-
-def memory(size: int, effort: Effort) -> int:
+def memory(size: int, level: Tokens) -> int:
     """The most that `tokenise` allocates for `size` bytes, besides its result."""
     entries = min(size, MAX_ENTRIES)
-    return size_of([_lexer_part(size), _sorter_part(entries, effort), _clusters_part(entries)])
+    return size_of([_lexer_part(size), _sorter_part(entries, level), _clusters_part(entries)])
 
 
 def result_memory(size: int) -> int:
@@ -49,8 +43,8 @@ def _lexer_part(size: int) -> Part:
     }
 
 
-def _sorter_part(entries: int, effort: Effort) -> Part:
-    samples = 2 * effort.depth * entries
+def _sorter_part(entries: int, level: Tokens) -> Part:
+    samples = 2 * level.depth * entries
     return Lexer, {"counts": entries, "samples": samples, "keys": KEY_BYTES * entries, "numbers": entries}
 
 
@@ -59,7 +53,7 @@ def _clusters_part(entries: int) -> Part:
     return Clusters, by_entry | {"spare": entries + 1, "nodes": min(entries + ROOTS, MAX_NODES)}
 
 
-def tokenise(data: memoryview, ranges: Sequence[range], effort: Effort) -> tuple[Lexicon, Tokenised] | None:
+def tokenise(data: memoryview, ranges: Sequence[range], level: Tokens) -> tuple[Lexicon, Tokenised] | None:
     """None if the text is too unlike words. `data` has at least 8 bytes."""
     size = sum(map(len, ranges))
     arena = Arena(size_of([_lexer_part(size)]))
@@ -70,14 +64,14 @@ def tokenise(data: memoryview, ranges: Sequence[range], effort: Effort) -> tuple
     lexer.pairs.point_at(alphabet.pairs(is_utf8))
     lexer.kinds.point_at(alphabet.kinds(is_utf8))
     lexer.tokens.point_at(tokens[LEAD:])
-    lexer.least, lexer.depth = effort.least, effort.depth
+    lexer.least, lexer.depth = level.least, level.depth
     for task in Task.COUNT, Task.SPELL:
         for text in ranges:
             lexer.start, lexer.stop = text.start, text.stop
             if LEX(lexer, task):
                 return None
     entries = lexer.entry_count
-    parts = _sorter_part(entries, effort), _clusters_part(entries)
+    parts = _sorter_part(entries, level), _clusters_part(entries)
     more = Arena(size_of(parts))
     for name, length in parts[0][1].items():
         more.fill(getattr(lexer, name), length)
@@ -90,7 +84,7 @@ def tokenise(data: memoryview, ranges: Sequence[range], effort: Effort) -> tuple
         setattr(clusters, name, getattr(lexer, name))
     for child, lanes in enumerate(clusters.own):
         lanes.lanes[child] = -1
-    clusters.rounds = effort.rounds
+    clusters.rounds = level.rounds
     clusters.order.point_at(order)
     clusters.by_count.point_at(by_count)
     clusters.parents.point_at(parents)

@@ -6,22 +6,28 @@ from ..transforms import TRANSFORMS, Transform
 from . import header, machine, pieces
 from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe, TokenRecipe, contexts_of
 
-NUMBER = 1
+NUMBER, IN_ORDER_NUMBER = 1, 15
 
 
 class Mix:
+    def __init__(self, in_order: bool) -> None:
+        self._in_order = in_order
+
+    def plan(self, parameters: Parameters, size: int) -> Plan:
+        return header.read(parameters, size)._replace(in_order=self._in_order)
+
     def decode_memory(self, parameters: Parameters, size: int) -> int:
-        plan = header.read(parameters, size)
+        plan = self.plan(parameters, size)
         scratch = max(
             (TRANSFORMS[number].memory(size) for number in pieces.transforms_of(plan) if number), default=0
         )
         return size + machine.memory(plan, size) + scratch
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
-        return pieces.decode(header.read(parameters, size), payload, size, progress)
+        return pieces.decode(self.plan(parameters, size), payload, size, progress)
 
     def decode_work(self, parameters: Parameters, size: int) -> int:
-        plan = header.read(parameters, size)
+        plan = self.plan(parameters, size)
         modelled = (piece for piece in plan.pieces if isinstance(piece, Modelled))
         by_bytes = sum(piece.length * _steps_per_byte(plan.recipes[piece.recipe]) for piece in modelled)
         return size + by_bytes + sum(_token_steps(r) for r in plan.recipes if isinstance(r, TokenRecipe))
@@ -29,16 +35,16 @@ class Mix:
     def decode_partial(
         self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
     ) -> Partial:
-        return pieces.decode_partial(header.read(parameters, size), payload, size, progress)
+        return pieces.decode_partial(self.plan(parameters, size), payload, size, progress)
 
     def describe(self, parameters: Parameters, size: int) -> str:
-        plan = header.read(parameters, size)
+        plan = self.plan(parameters, size)
         return "; ".join(
             dict.fromkeys(describe_piece(plan, piece) for piece in plan.pieces if piece.length > 16)
         )
 
 
-MODEL = Mix()
+MODEL, IN_ORDER = Mix(in_order=False), Mix(in_order=True)
 
 
 def _token_steps(recipe: TokenRecipe) -> int:

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+from ...coder import WORD_BYTES
 from ...native.runtime.buffers import CACHE_LINE, Buffer
 from ...native.runtime.kernel import Kernel, load_together
 from . import automata, tables
@@ -74,7 +75,7 @@ class Machine:
         self._arena, self._decoding = Arena(memory(plan, len(data), decoding)), decoding
         core = self._core = Core()
         core.data.point_at(data)
-        core.coder.payload.point_at(payload)
+        self._payload, self._code_start = memoryview(payload), 0
         core.constants = ctypes.pointer(tables.constants())
         self._arena.fill(core.table, (1 << plan.table_bits) + CACHE_LINE)
         core.key_shift = 64 - 8 - (plan.table_bits - 6)
@@ -82,11 +83,23 @@ class Machine:
         set_match(core.match, len(data), 1)
         self._texts = iter(plan.tokenised)
         self._coders = [self._build(recipe, number, len(data)) for number, recipe in enumerate(plan.recipes)]
-        EDGE(core, Edge.START_DECODING if decoding else Edge.START_ENCODING)
+        self._start_code()
 
     def code(self, recipe: int, start: int, stop: int) -> None:
         """Code the bytes from `start`, which is above 0, to `stop`."""
         self._coders[recipe](start, stop)
+
+    def pass_through(self, data: memoryview) -> int:
+        """End the arithmetic code, put `data` after it, and start another. Return the bytes that had room."""
+        if not self._decoding:
+            EDGE(self._core, Edge.FINISH)
+            self._core.coder.position += WORD_BYTES  # zeros, which a decoder has read by now
+        room = self._payload[self.written :][: len(data)]
+        source, target = (room, data[: len(room)]) if self._decoding else (data[: len(room)], room)
+        target[:] = source
+        self._code_start = self.written + len(data)
+        self._start_code()
+        return len(room)
 
     def follow_copy(self, distance: int) -> None:
         """Let the match model go on from where a copy ended."""
@@ -96,11 +109,15 @@ class Machine:
     @property
     def written(self) -> int:
         """The payload so far, to within a few bytes."""
-        return self._core.coder.position
+        return self._code_start + self._core.coder.position
 
     def finish(self) -> int:
         """End an encoding. The length is more than the payload's if it did not fit."""
-        return EDGE(self._core, Edge.FINISH)
+        return self._code_start + EDGE(self._core, Edge.FINISH)
+
+    def _start_code(self) -> None:
+        self._core.coder.payload.point_at(self._payload[self._code_start :])
+        EDGE(self._core, Edge.START_DECODING if self._decoding else Edge.START_ENCODING)
 
     def _build(self, recipe: Recipe, number: int, size: int) -> Callable[[int, int], None]:
         if isinstance(recipe, TokenRecipe):

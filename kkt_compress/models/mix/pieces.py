@@ -1,7 +1,9 @@
 """Coding a block by its plan.
 
-The payload is the bytes of the raw pieces, then one arithmetic code for all the modelled ones. The models see
-the block with its transforms applied, and with each copy made from those transformed bytes. The decoder
+The payload is the bytes of the raw pieces, then one arithmetic code for all the modelled ones. In a plan that
+is in order, long raw pieces interrupt that code instead, so that a cut payload still gives the block's start.
+
+The models see the block with its transforms applied, and each copy made from those bytes. The decoder
 therefore ends with a second pass, which undoes the transforms and makes the copies again.
 """
 
@@ -19,6 +21,7 @@ from .recipe import Copy, Modelled, Piece, Plan, Raw, SampleRecipe
 
 SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
 SLACK = 1 << 10  # room for a payload that outgrows its block
+MIN_IN_ORDER = 1 << 9  # bytes of a raw piece that goes in order, for up to 8 more. Part of the format
 INSTRUCTION = 16  # bytes; undoing a transform of machine code reads no further ahead than this
 
 # Told the start, the end and the piece of each slice as it is done, and the payload's length so far.
@@ -81,15 +84,15 @@ def decode_partial(plan: Plan, payload: Buffer, size: int, progress: Progress) -
     known: list[range] = []
     raw = 0
     for start, stop, piece in placed(plan):
-        if isinstance(piece, Raw):
+        if _goes_first(plan, piece):
             present = payload[raw : raw + piece.length]
             data[start : start + len(present)] = present
             raw, length = raw + piece.length, len(present)
         elif isinstance(piece, Copy):
             source = _known_from(known, start - piece.distance)
             length = piece.length if source >= piece.distance else min(source, piece.length)
-        elif stop <= decided:
-            length = piece.length
+        elif stop <= decided or isinstance(piece, Raw):
+            length = min(stop, decided) - start
         else:
             length = _invertible(transforms_of(plan)[piece.recipe], decided - start)
         if length > 0:
@@ -106,11 +109,12 @@ def _decode_until_cut(plan: Plan, data: memoryview, payload: memoryview, progres
         return 0
     machine = Machine(plan, data, payload[raw:], decoding=True)
 
-    def observe(start: int, stop: int, *_: object) -> None:
+    def observe(start: int, stop: int, piece: Piece, written: int) -> None:
         nonlocal decided
-        if raw + machine.written > len(payload):
+        if written <= len(payload) or isinstance(piece, Raw):
+            decided = stop
+        if written > len(payload):
             raise _PayloadEnded
-        decided = stop
         progress(stop - start)
 
     with contextlib.suppress(_PayloadEnded):
@@ -131,8 +135,13 @@ def _invertible(transform: int, length: int) -> int:
     return length - INSTRUCTION if transform else length
 
 
+def _goes_first(plan: Plan, piece: Piece) -> bool:
+    return isinstance(piece, Raw) and not (plan.in_order and piece.length >= MIN_IN_ORDER)
+
+
 def _raw_length(plan: Plan) -> int:
-    return sum(piece.length for piece in plan.pieces if isinstance(piece, Raw))
+    """The bytes before the arithmetic code."""
+    return sum(piece.length for piece in plan.pieces if _goes_first(plan, piece))
 
 
 def _run(
@@ -156,6 +165,8 @@ def _run(
             machine.follow_copy(piece.distance)
             if decoding:
                 _copy(data, start, stop, piece.distance)
+        elif not _goes_first(plan, piece):
+            stop = start + machine.pass_through(data[start:stop])
         else:
             if decoding:
                 data[start:stop] = payload[raw : raw + piece.length]

@@ -126,4 +126,5 @@ class Plan(NamedTuple):
     index_bits: int  # log2 of the match model's entries
     recipes: tuple[Recipe, ...]
     pieces: tuple[Piece, ...]
+    in_order: bool = False  # long raw pieces lie where they come in the payload. The model's number says so
     tokenised: tuple[Tokenised, ...] = ()  # an encoder's, for each token recipe in turn. Not in the header
