@@ -12,11 +12,12 @@ class Tokens(NamedTuple):
 
     contexts: int
     sure: int  # see ByteRecipe
+    room: int = 2  # bytes of slots for each token in each context, before rounding up to a power of two
     allowance: int = (
         104  # percent of the cost of bytes that a sample may take, which pays more for its vocabulary
     )
     trusted: bool = True  # text that is plainly words needs no trial
-    least: int = 10  # times that a word must occur to join the vocabulary
+    least: int = 8  # times that a word must occur to join the vocabulary
     depth: int = 32  # places at which each token's neighbours are sampled; a power of two
     rounds: int = 3  # of moving tokens between the children of a node of their tree
 
@@ -47,7 +48,7 @@ LEVELS = {
         windows=2,
         train_bits=4,
         solve_interval=256,
-        tokens=Tokens(contexts=2, sure=600, least=12, depth=8, rounds=2),
+        tokens=Tokens(contexts=2, sure=750, depth=16, rounds=2),
         grain=256 * KIB,
     ),
     2: Level(
@@ -60,7 +61,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
-        tokens=Tokens(contexts=3, sure=500, least=12, depth=16, rounds=2),
+        tokens=Tokens(contexts=3, sure=600, depth=16, rounds=2),
         grain=128 * KIB,
     ),
     3: Level(
@@ -122,7 +123,7 @@ LEVELS = {
         windows=6,
         train_bits=1,
         solve_interval=64,
-        tokens=Tokens(contexts=8, sure=60),
+        tokens=Tokens(contexts=8, room=8, sure=60),
         code_share=75,
     ),
     8: Level(
@@ -135,7 +136,7 @@ LEVELS = {
         windows=8,
         train_bits=1,
         solve_interval=64,
-        tokens=Tokens(contexts=12, sure=20, depth=64, rounds=5),
+        tokens=Tokens(contexts=12, room=16, trusted=False, allowance=101, sure=20, depth=64, rounds=5),
         code_share=70,
     ),
     9: Level(
@@ -148,7 +149,7 @@ LEVELS = {
         windows=8,
         train_bits=0,
         solve_interval=32,
-        tokens=Tokens(contexts=20, sure=4, depth=64, rounds=8),
+        tokens=Tokens(contexts=20, room=32, trusted=False, allowance=100, sure=4, depth=64, rounds=8),
         code_share=64,
     ),
 }

@@ -18,7 +18,7 @@ from ..models.mix.recipe import (
     Piece,
     Recipe,
     SampleRecipe,
-    contexts_of,
+    TokenRecipe,
 )
 from ..models.mix.state import MAX_WINDOWS, SLOT_BYTES, WINDOW
 from ..models.transforms import Transform
@@ -82,17 +82,19 @@ def recipe_for(layout: Layout, level: Level) -> Recipe:
 
 def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
     """Room for a slot in most contexts at every byte, up to the level's limit."""
-    slots = indexed = 0
+    tokens = (
+        recipe.lexicon.tokens * len(recipe.words) for recipe in recipes if isinstance(recipe, TokenRecipe)
+    )
+    slots, indexed = sum(tokens) * level.tokens.room // SLOT_BYTES, 0
     for piece in pieces:
-        if isinstance(piece, Modelled):
-            recipe = recipes[piece.recipe]
+        if isinstance(piece, Modelled) and not isinstance(recipe := recipes[piece.recipe], TokenRecipe):
             is_samples = isinstance(recipe, SampleRecipe)
             slots += (
                 piece.length
-                * len(contexts_of(recipe))
+                * len(recipe.mixing.contexts)
                 // (SAMPLE_BYTES_PER_SLOT if is_samples else BYTES_PER_SLOT)
             )
-            indexed += piece.length if isinstance(recipe, ByteRecipe) else 0
+            indexed += 0 if is_samples else piece.length
     table_bits = min(max((SLOT_BYTES * slots).bit_length(), MIN_TABLE_BITS), level.table_bits)
     return table_bits, min(max(indexed.bit_length(), MIN_INDEX_BITS), level.index_bits)
 

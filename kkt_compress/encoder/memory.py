@@ -8,7 +8,7 @@ from ..models.mix.recipe import ByteRecipe, Modelled, Plan, Preset, Recipe
 from . import library
 from .analysis.layouts import BINARY, LAG_SLACK, MAX_CHANNELS, MAX_LAG, MIN_ROWS, Family, Layout, Samples
 from .analysis.segments import LONG_ROW, MAX_LAYOUTS, MAX_LONG_ROWS, MIN_LAYOUT
-from .levels import Level
+from .levels import MIN_TOKENISED, Level
 from .planner import MAX_PRESET
 
 COSTLIEST_CONTEXT = "f1"  # the one feature that has a table
@@ -16,7 +16,12 @@ COSTLIEST_CONTEXT = "f1"  # the one feature that has a table
 
 def for_block(size: int, level: Level) -> int:
     """The machine, a transformed copy of the block, and the payload."""
-    return _machine_memory(size.bit_length(), level) + 2 * size + pieces.SLACK
+    coding = _machine_memory(size.bit_length(), level) + 2 * size + pieces.SLACK
+    if size < MIN_TOKENISED:
+        return coding
+    from .tokens.choice import memory_with_tokens
+
+    return memory_with_tokens(coding, size, level)
 
 
 @functools.cache

@@ -24,7 +24,7 @@ HERE = Path(__file__).parent
 MANIFEST = json.loads((HERE / "manifest.json").read_text())
 SMALL = [name for name in MANIFEST if not name.startswith("long-")]
 PLAIN = {1: mix.decode} | {number: partial(exact.decode, number) for number in exact.MODELS}
-NOT_FROZEN = {14}  # the models that no release has written
+NOT_FROZEN = {14, 15}  # the models that no release has written
 
 
 def archive(name):

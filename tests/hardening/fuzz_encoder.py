@@ -72,9 +72,12 @@ def check_plan(data, level):
     plan = planner.plan_for(data, levels.for_block(level, size))
     parameters = header.write(plan)
     assert len(parameters) <= MAX_PARAMETERS
-    assert header.read(parameters, size) == plan
+    assert header.read(parameters, size) == plan._replace(tokenised=())
     buffers = size + pieces.SLACK + size * any(pieces.transforms_of(plan))
-    assert machine.memory(plan, size) + buffers <= ENCODER.encode_memory(Settings(level=level), size)
+    buffers += sum(part.nbytes for text in plan.tokenised for part in text)
+    assert machine.memory(plan, size, decoding=False) + buffers <= ENCODER.encode_memory(
+        Settings(level=level), size
+    )
     return plan
 
 

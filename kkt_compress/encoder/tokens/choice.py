@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from ...models.mix import pieces
+from ...models.mix.layout import size_of
 from ...models.mix.recipe import ByteRecipe, Modelled, Plan, Raw, Recipe, Tokenised
+from ...models.mix.tokens import model
 from ...models.transforms import Transform
 from ..analysis.layouts import Family, Layout, SavedAs
 from ..analysis.segments import count_bytes, length_of
 from ..analysis.survey import Surveyor
 from ..levels import MIN_TOKENISED, Level
 from ..library import table_sizes
-from . import library
-from .tokeniser import tokenise
+from . import library, tokeniser
 
 TEXT_FAMILIES = (Family.PROSE, Family.CODE, Family.WIDE, Family.TABLE)
 DIGITS = b"0123456789"
@@ -42,11 +43,21 @@ def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level
         ):
             chosen.append(number)
     text = sorted((part for number in chosen for part in ranges[number]), key=lambda part: part.start)
-    tokenised = tokenise(data, text, level.tokens) if length_of(text) >= MIN_TOKENISED else None
+    tokenised = tokeniser.tokenise(data, text, level.tokens) if length_of(text) >= MIN_TOKENISED else None
     if not tokenised:
         return plan
     return _replaced(
         plan, chosen, library.recipe_for(layouts[chosen[0]], level.tokens, tokenised[0]), tokenised[1], level
+    )
+
+
+def memory_with_tokens(coding: int, size: int, level: Level) -> int:
+    """`coding` is what a block takes without them. The tokeniser is done before the machine is built."""
+    lexicon = tokeniser.largest_lexicon(size)
+    recipe = library.recipe_for(Layout(Family.CODE), level.tokens, lexicon)
+    machine = size_of([model.parts(recipe, decoding=False)])
+    return tokeniser.result_memory(lexicon) + max(
+        size + tokeniser.memory(size, level.tokens), coding + machine
     )
 
 
@@ -65,7 +76,7 @@ def trial(
     """What a sample costs as tokens, in percent of its cost as bytes."""
     assert isinstance(bytewise, ByteRecipe)
     sample = _sample(data, ranges)
-    tokenised = tokenise(sample, [range(1, len(sample))], level.tokens)
+    tokenised = tokeniser.tokenise(sample, [range(1, len(sample))], level.tokens)
     if not tokenised:
         return None
     tokenwise = library.recipe_for(layout, level.tokens, tokenised[0])

@@ -59,6 +59,7 @@ class Lexer(Structure):
         ("borders", c_uint32 * (CHUNK + 2)),
         ("last_kind", c_int64),
         ("words", span(Word)),
+        ("place_shift", c_int64),
         ("word_count", c_int64),
         ("least", c_int64),  # times that a word must occur to be a token
         (

@@ -30,8 +30,13 @@ def memory(size: int, level: Tokens) -> int:
     return size_of([_lexer_part(size), _sorter_part(entries, level), _clusters_part(entries)])
 
 
-def result_memory(size: int) -> int:
-    return TOKEN_BYTES * (int(size * TOKENS_SHARE) + MAX_LISTED * min(size, MAX_ENTRIES))
+def largest_lexicon(size: int) -> Lexicon:
+    entries = min(size, MAX_ENTRIES)
+    return Lexicon(entries, MAX_NODES, MAX_LISTED * entries, int(size * TOKENS_SHARE) + MAX_LENGTH)
+
+
+def result_memory(lexicon: Lexicon) -> int:
+    return 2 * LEAD + TOKEN_BYTES * sum(lexicon)
 
 
 def _lexer_part(size: int) -> Part:
@@ -58,7 +63,7 @@ def tokenise(data: memoryview, ranges: Sequence[range], level: Tokens) -> tuple[
     size = sum(map(len, ranges))
     arena = Arena(size_of([_lexer_part(size)]))
     lexer = arena.new(*_lexer_part(size))
-    tokens = allocate(LEAD + TOKEN_BYTES * (int(size * TOKENS_SHARE) + MAX_LENGTH))
+    tokens = allocate(LEAD + TOKEN_BYTES * largest_lexicon(size).tokens)
     is_utf8 = _is_utf8(data, max(ranges, key=len))
     lexer.data.point_at(data)
     lexer.pairs.point_at(alphabet.pairs(is_utf8))

@@ -4,7 +4,7 @@ from ...native.runtime.buffers import Buffer
 from ..base import Parameters, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
 from . import header, machine, pieces
-from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe, TokenRecipe, contexts_of
+from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe, TokenRecipe
 
 NUMBER, IN_ORDER_NUMBER = 1, 15
 
@@ -80,5 +80,5 @@ def describe_piece(plan: Plan, piece: Piece) -> str:
         words = _describe_transform(recipe.transform) or ["bytes"]
         words += [f"stride {recipe.stride}"] if recipe.stride else []
         words += [f"fields by {chr(recipe.separator)!a}"] if recipe.separator != ord("\n") else []
-    count = len(contexts_of(recipe))
+    count = len(recipe.words if isinstance(recipe, TokenRecipe) else recipe.mixing.contexts)
     return ", ".join([*words, f"{count} context{'s' * (count > 1)}"])

@@ -31,7 +31,7 @@ def kernels_for(recipe: Recipe, decoding: bool) -> tuple[Kernel, ...]:
     if isinstance(recipe, TokenRecipe):
         from .tokens import model
 
-        return model.kernels_for(len(recipe.words), decoding)
+        return model.CODE[decoding], model.LOAD
     lone = len(recipe.mixing.contexts) == 1 and not recipe.mixing.selectors
     return ((CODE_BYTES if isinstance(recipe, ByteRecipe) else CODE_SAMPLES)[decoding, lone],)
 

@@ -112,13 +112,6 @@ class Copy(NamedTuple):
 Piece = Modelled | Raw | Copy
 
 
-def contexts_of(recipe: Recipe) -> tuple[int, ...]:
-    """Those that have a slot at each nibble."""
-    if isinstance(recipe, TokenRecipe):
-        return tuple(addend.context for addend in recipe.words)
-    return recipe.mixing.contexts
-
-
 class Plan(NamedTuple):
     """All that the decoder needs besides the payload."""
 

@@ -16,7 +16,7 @@ from ....models.mix.tokens.state import (
     TEXT_BASE,
 )
 from ....native.compiler.jit import Record, View, entry, inline
-from ....native.compiler.records import read_u16, read_u64
+from ....native.compiler.records import prefetch, read_u16, read_u64
 from ....native.compiler.scalars import bit_length, choose, shift_right, unlikely
 from ..state import (
     BORDER,
@@ -38,6 +38,7 @@ NOWHERE = 0  # the place in the table of every word that found no room
 HAS_SPACE, PLACE_SHIFT = 128, 8  # in an item of `found`, above its shape
 LONGEST_LETTER = 4
 MAX_PROBES = 64
+AHEAD = 12  # words between asking for a place in the table and reading it
 SPACE = ord(" ")
 STRIDE, STRIDE_STEP = 256, 40507  # tokens that are sampled together; a prime number of strides between them
 
@@ -52,16 +53,27 @@ def _same_rest(data: View, first: int, second: int, length: int) -> bool:
 
 
 @inline
-def _find(lexer: Record, position: int, shape: int, room: int) -> int:
-    """A word's place in the table. It is added while the table has fewer than `room` words."""
-    data, words, length = lexer.data, lexer.words, shape & MAX_LENGTH
-    readable = min(position, len(data) - 8)
-    spare_bits = 64 - 8 * min(length, 8)
-    head = shift_right(
+def _head(data: View, position: int, length: int) -> int:
+    readable, spare_bits = min(position, len(data) - 8), 64 - 8 * min(length, 8)
+    return shift_right(
         shift_right(read_u64(data, readable), 8 * (position - readable)) << spare_bits, spare_bits
     )
+
+
+@inline
+def _first_place(lexer: Record, position: int, shape: int) -> int:
+    data, length = lexer.data, shape & MAX_LENGTH
     tail = choose(length > 8, read_u64(data, max(position + length - 8, 0)), 0)
-    place = shift_right((head + shape * HASH_B) * HASH_A + tail * HASH_B, 65 - bit_length(len(words)))
+    return shift_right(
+        (_head(data, position, length) + shape * HASH_B) * HASH_A + tail * HASH_B, lexer.place_shift
+    )
+
+
+@inline
+def _find(lexer: Record, position: int, shape: int, place: int, room: int) -> int:
+    """A word's place in the table, from its first. It is added if the table has fewer than `room` words."""
+    data, words, length = lexer.data, lexer.words, shape & MAX_LENGTH
+    head = _head(data, position, length)
     for _ in range(MAX_PROBES):
         place = max(place, NOWHERE + 1)
         word = words[place]
@@ -94,29 +106,42 @@ def _find_borders(lexer: Record, start: int, stop: int) -> int:
 
 
 @inline
+def _cut(lexer: Record, position: int, count: int) -> None:
+    """Add the words that end at the next `count` borders to `found`, with their first places in the table."""
+    data, kinds, found = lexer.data, lexer.kinds, lexer.found
+    last_kind, total, index = lexer.last_kind, lexer.found_count, 0
+    while index < count and total < len(found):
+        border = lexer.borders[index]
+        second = kinds[data[min(position + 1, border - 1)]]
+        spaces = choose((data[position] == SPACE) & (second & STARTS_WORD != 0), 1, 0)
+        position += spaces
+        is_spaced = (kinds[data[position]] & STARTS_WORD != 0) & (last_kind & IN_WORD <= spaces)
+        length = min(border - position, MAX_LENGTH)
+        shape = length | choose(is_spaced, SPACED << FLAGS_SHIFT, 0)
+        place = _first_place(lexer, position, shape)
+        prefetch(lexer.words, place)
+        found[total] = place << PLACE_SHIFT | spaces * HAS_SPACE | shape
+        position, total = position + length, total + 1
+        last_kind = kinds[data[position - 1]]
+        index += choose(position == border, 1, 0)
+    lexer.last_kind, lexer.found_count = last_kind, total
+
+
+@inline
 def _count(lexer: Record) -> int:
-    data, kinds, found, room = lexer.data, lexer.kinds, lexer.found, len(lexer.words) // 2
-    position, last_kind, total = lexer.start, lexer.last_kind, lexer.found_count
+    words, found, position = lexer.words, lexer.found, lexer.start
     for chunk in range(lexer.start, lexer.stop, CHUNK):
-        count, index = _find_borders(lexer, chunk, min(chunk + CHUNK, lexer.stop)), 0
-        while index < count:
-            border = lexer.borders[index]
-            second = kinds[data[min(position + 1, border - 1)]]
-            spaces = choose((data[position] == SPACE) & (second & STARTS_WORD != 0), 1, 0)
-            position += spaces
-            is_spaced = (kinds[data[position]] & STARTS_WORD != 0) & (last_kind & IN_WORD <= spaces)
-            length = min(border - position, MAX_LENGTH)
-            shape = length | choose(is_spaced, SPACED << FLAGS_SHIFT, 0)
-            if unlikely(total == len(found)):
-                return FULL
-            place = _find(lexer, position, shape, room)
-            lexer.words[place].count = min(lexer.words[place].count + 1, 255)
-            found[total] = place << PLACE_SHIFT | spaces * HAS_SPACE | shape
-            position, total = position + length, total + 1
-            last_kind = kinds[data[position - 1]]
-            index += choose(position == border, 1, 0)
-    lexer.last_kind, lexer.found_count, lexer.words[NOWHERE].count = last_kind, total, 0
-    return 0
+        first = lexer.found_count
+        _cut(lexer, position, _find_borders(lexer, chunk, min(chunk + CHUNK, lexer.stop)))
+        for index in range(first, lexer.found_count):
+            item = found[index]
+            position += item // HAS_SPACE & 1
+            place = _find(lexer, position, item % HAS_SPACE, item >> PLACE_SHIFT, len(words) // 2)
+            words[place].count = min(words[place].count + 1, 255)
+            found[index] = place << PLACE_SHIFT | item & 255
+            position += item & MAX_LENGTH
+    words[NOWHERE].count = 0
+    return 0 if position == lexer.stop else FULL
 
 
 @inline
@@ -138,6 +163,7 @@ def _spell(lexer: Record) -> int:
     position, cursor, count, least = lexer.start, lexer.cursor, lexer.token_count, lexer.least
     while position < lexer.stop:
         item = lexer.found[cursor]
+        prefetch(words, lexer.found[min(cursor + AHEAD, lexer.found_count - 1)] >> PLACE_SHIFT)
         position += item // HAS_SPACE & 1
         word, end = words[item >> PLACE_SHIFT], position + (item & MAX_LENGTH)
         flags, is_rare = item >> FLAGS_SHIFT & SPACED, word.count < least
@@ -150,7 +176,8 @@ def _spell(lexer: Record) -> int:
                 while after < longest and lexer.kinds[data[after]] & CONTINUES_LETTER:
                     after += 1
                 flags |= choose(after < end, SPELLING, 0)
-                word = words[_find(lexer, position, after - position | flags << FLAGS_SHIFT, room)]
+                shape = after - position | flags << FLAGS_SHIFT
+                word = words[_find(lexer, position, shape, _first_place(lexer, position, shape), room)]
             if not _emit(lexer, word, count):
                 return FULL
             position, flags, count = after, INNER, count + 1
@@ -208,6 +235,7 @@ def _list(lexer: Record) -> None:
 @entry(Lexer)
 def lex(lexer: Record, task: int) -> int:
     """Returns FULL if the text has too many words, tokens or entries for the buffers."""
+    lexer.place_shift = 65 - bit_length(len(lexer.words))
     if task == COUNT:
         return _count(lexer)
     if task == SPELL:

@@ -26,13 +26,7 @@ from .state import (
 
 KERNELS = f"{__package__}.kernels"
 LOAD = Kernel(f"{KERNELS}.vocabulary", "load")
-# By direction, and by the number of contexts if that is one of the usual ones.
-FIXED_INPUTS = (0,)
-CODE = {
-    (decoding, inputs): Kernel(f"{KERNELS}.coding", "code_tokens", decoding, inputs)
-    for decoding in (False, True)
-    for inputs in FIXED_INPUTS
-}
+CODE = {decoding: Kernel(f"{KERNELS}.coding", "code_tokens", decoding) for decoding in (False, True)}
 
 RATE_SCALE = 8  # from a recipe's trust rate to the kernel's
 RATE_FLOORS = (1, 2, 3, 4, 6, 9, 14, 24)  # by a context's forgetting
@@ -43,10 +37,6 @@ MAX_INDEX_BITS, MAX_HIT_BITS = 22, 14
 # repeated since a change, and 13 to 15 keep changing.
 AFTER_SAME = (1, 2, 3, 4, 5, 6, 6, 9, 10, 10, 11, 12, 12, 9, 9, 9)
 AFTER_OTHER = (1, 7, 7, 8, 8, 8, 8, 13, 13, 7, 7, 8, 8, 14, 15, 15)
-
-
-def kernels_for(inputs: int, decoding: bool) -> tuple[Kernel, Kernel]:
-    return CODE[decoding, inputs if inputs in FIXED_INPUTS else 0], LOAD
 
 
 def parts(recipe: TokenRecipe, decoding: bool) -> Part:
@@ -94,7 +84,7 @@ class TokenCoder:
     ) -> None:
         """`number` is the recipe's in its plan. Without a `text`, it decodes."""
         self._recipe, self._text = recipe, text
-        self._kernel = kernels_for(len(recipe.words), text is None)[0]
+        self._kernel = CODE[text is None]
         self._stop = 0  # of the last call
         model = self._model = arena.new(*parts(recipe, text is None))
         model.core, model.separator = ctypes.pointer(core), recipe.separator
@@ -107,7 +97,7 @@ class TokenCoder:
                 _rates(addend),
             )
         ctypes.memmove(model.summer.next_history, _next_history(), ctypes.sizeof(model.summer.next_history))
-        model.summer.final_trust_rate = recipe.trust_rate * RATE_SCALE
+        model.summer.inputs, model.summer.final_trust_rate = len(recipe.words), recipe.trust_rate * RATE_SCALE
         set_matching(model, recipe, TOKEN_BYTES)
 
     def code(self, start: int, stop: int) -> None:

@@ -95,13 +95,14 @@ class Pending(Structure):
 
     _fields_ = (
         ("counters", Nodes),
-        ("hashed", c_int64),  # for the whole of this token
+        ("first_bucket", c_int64),  # for this token, in bytes from the table's start
         ("slot", c_int64),
         ("source", POINTER(Source)),
         ("cell", c_uint8),  # of the source's trust
         ("check", c_uint8),
         ("history", c_uint8),
-        ("padding", c_uint8 * 5),
+        ("next_check", c_uint8),  # for this token
+        ("padding", c_uint8 * 4),
     )
 
 
@@ -116,6 +117,7 @@ class Summer(Structure):
         ("next_history", c_uint8 * (16 * 256)),  # by nibble and history
         ("trust_rate", Nodes),
         ("sources", span(Source)),  # for each root in turn
+        ("inputs", c_int64),  # at each root
         ("hint", c_int64),
         ("path", POINTER(Path)),  # of the last nibble, not yet learned from
         ("nibble", c_int64),

@@ -15,7 +15,6 @@ from ..state import (
     ENDS_IN_WORD,
     INNER,
     MAX_LENGTH,
-    ROOTS,
     SPACED,
     SPELLING,
     STAGES,
@@ -52,25 +51,28 @@ def _write(data: View, position: int, spaced: int, model: Record, number: int) -
 def _code_token(
     core: Record,
     model: Record,
-    inputs: int,
     decoding: bool,
-    place: tuple[int, int],
+    root: int,
     codes: tuple[int, int],
     hint: int,
 ) -> int:
-    """`place` is the root and the cursor. `codes` are those of the token and of the expected one."""
-    (root, cursor), (code, expected), summer = place, codes, model.summer
-    summing.hash_contexts(summer, model.features, inputs, root)
+    """`codes` are those of the token and of the expected one."""
+    (code, expected), summer = codes, model.summer
+    summing.hash_contexts(core, summer, model.features, root)
     node, depth = model.roots[root], 0
+    if not decoding:  # an encoder knows its way, and waits for most of a token's slots at once
+        second = max(model.tree[node * 16 + (code & 15)], node)
+        summing.fetch(core, summer, node)
+        summing.fetch(core, summer, second)
+        summing.fetch(core, summer, max(model.tree[second * 16 + (code >> 4 & 15)], second))
     while node >= 0:
-        summing.prepare_nibble(core, summer, inputs, node)
-        if depth == 0:
-            matching.look_up(core, cursor)
+        if decoding:
+            summing.fetch(core, summer, node)
+        summing.learn(core, summer)
         stage = min(depth, 1) + choose(expected < LAST_NIBBLE, 2, 0)
         nibble = summing.code_nibble(
             core,
             summer,
-            inputs,
             decoding,
             code & 15,
             (root, node, depth),
@@ -84,9 +86,7 @@ def _code_token(
     return ~node
 
 
-def code_tokens(decoding: bool, fixed_inputs: int) -> Any:
-    """`fixed_inputs` promises the number of contexts, which removes their loops. 0 takes any number."""
-
+def code_tokens(decoding: bool) -> Any:
     @entry(TokenModel)
     def run(model: Record, stop: int) -> int:
         """Code tokens until they reach `stop` in the block, or the history is full."""
@@ -94,7 +94,6 @@ def code_tokens(decoding: bool, fixed_inputs: int) -> Any:
         core, data, history, tokens = local_copy(model.core), model.core.data, model.history, model.tokens
         core.data, core.match = history, model.match
         coder, match, features = core.coder, core.match, model.features
-        inputs = fixed_inputs if fixed_inputs else len(model.summer.sources) // ROOTS
         cursor, position, flags = model.cursor, model.position, model.flags
         recent, older = bytes_before(history, cursor), bytes_before(history, cursor - 8)
         while position < stop and cursor < len(history):
@@ -111,17 +110,14 @@ def code_tokens(decoding: bool, fixed_inputs: int) -> Any:
             sure = estimator >= model.sure
             if sure and steps.code(coder, decoding, choose(number == guess, 1, 0), estimator + HALF):
                 number, hit = guess, 1
-                matching.look_up(core, cursor)
             else:
                 hint = RULED_OUT if sure else standing.hint + matching.confidence_of(estimator)
                 hint = choose((roots == SPELLING) | (roots == INNER), DIVERGED, hint)
-                place, codes = (
-                    (choose(flags & SPELLING != 0, 1, 0), cursor),
-                    (tokens[number].code, expected.code),
-                )
-                coded = _code_token(core, model, inputs, decoding, place, codes, hint)
+                root, codes = choose(flags & SPELLING != 0, 1, 0), (tokens[number].code, expected.code)
+                coded = _code_token(core, model, decoding, root, codes, hint)
                 number = coded if decoding else number
                 hit = choose(number == guess, 1, 0)
+            matching.look_up(core, cursor)
             token = tokens[number]
             spaced = choose(flags & ENDS_IN_WORD != 0, token.flags & SPACED, 0)
             if decoding:

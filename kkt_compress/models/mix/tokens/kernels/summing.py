@@ -19,7 +19,6 @@ from ...kernels.nibbles import (
     CHECK,
     COUNT_MASK,
     HASH_B,
-    HASH_NODE,
     HISTORY,
     RATE_PERIOD,
     find_slot,
@@ -32,6 +31,7 @@ from ...kernels.nibbles import (
 from ...state import DITHER_BITS, SLOT_BYTES
 from ..state import LEVELS, STATES
 
+BUCKET_BYTES = 2 * SLOT_BYTES
 TO_SUM = 2  # bits from a counter's scale to a sum's. The count stays in, as a negligible bias
 TO_RATE = 2  # bits that make a rate's unit 1/64
 # A count grows if it is below the error in 32nds, plus 4 for each halving of a dither's odds, less 17.
@@ -40,20 +40,24 @@ ERROR_SHIFT, DITHER_SHIFT, COUNT_OFFSET = 10, 2, 17 + 4 * 9
 
 
 @inline
-def hash_contexts(summer: Record, features: View, inputs: int, root: int) -> None:
+def hash_contexts(core: Record, summer: Record, features: View, root: int) -> None:
+    """Find each context's first bucket and its check, which hold for the whole of a token."""
+    inputs, key_shift = summer.inputs, core.key_shift
     for i in range(inputs):
-        summer.pending[i].hashed = hash_of(summer.sources[root * inputs + i].context, features)
+        key = shift_right(hash_of(summer.sources[root * inputs + i].context, features), key_shift)
+        summer.pending[i].first_bucket, summer.pending[i].next_check = (key >> 8) * BUCKET_BYTES, key
 
 
 @inline
-def _key(core: Record, pending: Record, node: int) -> int:
-    """A bucket's number above a check byte."""
-    return shift_right(pending.hashed + node * HASH_NODE, core.key_shift)
+def _bucket(table: View, pending: Record, node: int) -> int:
+    """A context's buckets follow one another by node, so those of a token's first nibbles share a page."""
+    return (pending.first_bucket + node * BUCKET_BYTES) & (len(table) - BUCKET_BYTES - 1)
 
 
 @inline
-def _learn(core: Record, summer: Record, inputs: int) -> None:
-    table, path, signs = core.table, summer.path, core.constants.signs
+def learn(core: Record, summer: Record) -> None:
+    """Learn from the last nibble. Call it once before each nibble, after asking for that one's slots."""
+    table, path, signs, inputs = core.table, summer.path, core.constants.signs, summer.inputs
     dither = core.constants.dithers[shift_right(summer.steps * HASH_B, 64 - DITHER_BITS)]
     rounding, histories = dither.rounding, summer.nibble * 256
     error = (path.target - read_nodes(summer.predicted, 0)) & path.mask
@@ -77,42 +81,40 @@ def _learn(core: Record, summer: Record, inputs: int) -> None:
 
 
 @inline
-def prepare_nibble(core: Record, summer: Record, inputs: int, node: int) -> None:
-    """Ask for the slots at a node of the code tree, and learn from the last nibble while they come."""
-    for i in range(inputs):
-        prefetch(core.table, (_key(core, summer.pending[i], node) >> 8) * 2 * SLOT_BYTES)
-    _learn(core, summer, inputs)
+def fetch(core: Record, summer: Record, node: int) -> None:
+    """Start to bring the slots at a node of the code tree into the cache."""
+    for i in range(summer.inputs):
+        prefetch(core.table, _bucket(core.table, summer.pending[i], node))
 
 
 @inline
 def code_nibble(
     core: Record,
     summer: Record,
-    inputs: int,
     decoding: bool,
     nibble: int,
     place: tuple[int, int, int],
     hint: tuple[int, int],
 ) -> int:
-    """Code the prepared nibble, whose `place` is a root, a node and its depth.
+    """Code a nibble, whose `place` is a root, a node and its depth.
 
     `hint` is the match model's expected nibble, and which of the summer's hints says how far to trust it.
     """
     (root, node, depth), (expected, trust) = place, hint
-    table, constants = core.table, core.constants
+    table, constants, inputs = core.table, core.constants, summer.inputs
     summer.hint, summer.hint_signs = trust, constants.signs[expected]
     total = times_sign(summer.hints[trust], constants.signs[expected])
     cells = min(depth, LEVELS - 1) * STATES
     for i in range(inputs):
         pending, source = summer.pending[i], summer.sources[root * inputs + i]
-        key = _key(core, pending, node)
-        slot, home = find_slot(table, (key >> 8) * 2 * SLOT_BYTES, key & 255)
+        check = pending.next_check
+        slot, home = find_slot(table, _bucket(table, pending, node), check)
         history, counters = table[slot + HISTORY], read_nodes(table, slot)
         cell = cells + (history >> 4)
         recency = times_sign(source.trust[cell], constants.signs[history & 15])
         total = saturating_add(total, saturating_add(counters >> TO_SUM, recency))
         pending.counters, pending.slot, pending.source = counters, home, source
-        pending.cell, pending.check, pending.history = cell, key, history
+        pending.cell, pending.check, pending.history = cell, check, history
     write_nodes(summer.predicted, 0, squash(total, constants))
     nibble = walk(core.coder, decoding, summer.predicted, nibble)
     summer.path, summer.nibble = constants.paths[nibble], nibble
