@@ -8,14 +8,14 @@ import click
 from search_bytes import mean_log, reads
 
 from kkt_compress.encoder import levels
-from kkt_compress.encoder.library import table_sizes
 from kkt_compress.encoder.tokens import library
+from kkt_compress.encoder.tokens.levels import LEVELS as TOKEN_LEVELS
 from kkt_compress.encoder.tokens.library import Tuning
 from kkt_compress.encoder.tokens.tokeniser import tokenise
 from kkt_compress.models.mix import pieces
 from kkt_compress.models.mix.features import TokenFeature
-from kkt_compress.models.mix.header import MAX_ADDEND_RATE
 from kkt_compress.models.mix.recipe import Modelled, Plan, Raw
+from kkt_compress.models.mix.tokens.header import MAX_ADDEND_RATE
 
 FAMILIES = ("prose", "code", "wide", "table")
 MENUS = {
@@ -45,7 +45,7 @@ def with_settings(context, forgetting=None, factor=1):
 
 class Search:
     def __init__(self, samples):
-        default = levels.LEVELS[levels.DEFAULT].tokens
+        default = TOKEN_LEVELS[levels.DEFAULT]
         tokenised = (tokenise(memoryview(data), [range(1, len(data))], default) for _, data in samples)
         self.samples = [(*sample, *text) for sample, text in zip(samples, tokenised, strict=True) if text]
         self.gains = {}  # of each context when it was last tried
@@ -54,9 +54,11 @@ class Search:
     def _score(self, tuning, level):
         sizes = []
         for layout, data, lexicon, text in self.samples:
-            recipe = library.build(layout, level.tokens, lexicon, tuning)._replace(transform=0)
+            recipe = library.build(layout, TOKEN_LEVELS[level.token_level], lexicon, tuning)._replace(
+                transform=0
+            )
             parts = (Raw(1), Modelled(len(data) - 1, 0))
-            table_bits, index_bits = table_sizes([recipe], parts, level)
+            table_bits, index_bits = library.table_sizes([recipe], parts, level)
             plan = Plan(min(table_bits, 25), index_bits, (recipe,), parts, tokenised=(text,))
             sizes.append(len(pieces.encode(plan, data, lambda *_: None)))
         contexts = (
@@ -130,7 +132,7 @@ class Search:
 
     def lines(self, most):
         """One for each number of contexts that a level uses, up to `most`."""
-        by_count = {level.tokens.contexts: level for level in levels.LEVELS.values()}
+        by_count = {TOKEN_LEVELS[level.token_level].contexts: level for level in levels.LEVELS.values()}
         tuning = Tuning((), (), HITS[0], 60, 5)
         for count, level in sorted(item for item in by_count.items() if item[0] <= most):
             while len(tuning.words) < count:

@@ -7,21 +7,6 @@ from ..models.base import Settings
 KIB, MIB = 1 << 10, 1 << 20
 
 
-class Tokens(NamedTuple):
-    """What a level spends on text that it codes as tokens."""
-
-    contexts: int
-    sure: int  # see ByteRecipe
-    room: int = 2  # bytes of slots for each token in each context, before rounding up to a power of two
-    allowance: int = (
-        104  # percent of the cost of bytes that a sample may take, which pays more for its vocabulary
-    )
-    trusted: bool = True  # text that is plainly words needs no trial
-    least: int = 8  # times that a word must occur to join the vocabulary
-    depth: int = 32  # places at which each token's neighbours are sampled; a power of two
-    rounds: int = 3  # of moving tokens between the children of a node of their tree
-
-
 class Level(NamedTuple):
     block_size: int
     tier: int  # of the library
@@ -32,7 +17,7 @@ class Level(NamedTuple):
     windows: int  # this and the next two: see SampleRecipe
     train_bits: int
     solve_interval: int
-    tokens: Tokens
+    token_level: int  # see `tokens.levels`
     grain: int = 64 * KIB  # the fewest bytes that are given one layout
     code_share: int = 85  # a symbol code costs a little size, so it must cut the nibbles to this percentage
 
@@ -48,7 +33,7 @@ LEVELS = {
         windows=2,
         train_bits=4,
         solve_interval=256,
-        tokens=Tokens(contexts=2, sure=750, depth=16, rounds=2),
+        token_level=1,
         grain=256 * KIB,
     ),
     2: Level(
@@ -61,7 +46,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
-        tokens=Tokens(contexts=3, sure=600, depth=16, rounds=2),
+        token_level=2,
         grain=128 * KIB,
     ),
     3: Level(
@@ -74,7 +59,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
-        tokens=Tokens(contexts=3, sure=400),
+        token_level=3,
         grain=128 * KIB,
     ),
     4: Level(
@@ -87,7 +72,7 @@ LEVELS = {
         windows=4,
         train_bits=3,
         solve_interval=128,
-        tokens=Tokens(contexts=4, sure=400),
+        token_level=4,
     ),
     5: Level(
         block_size=16 * MIB,
@@ -99,7 +84,7 @@ LEVELS = {
         windows=4,
         train_bits=2,
         solve_interval=128,
-        tokens=Tokens(contexts=5, sure=300),
+        token_level=5,
     ),
     6: Level(
         block_size=16 * MIB,
@@ -111,7 +96,7 @@ LEVELS = {
         windows=4,
         train_bits=2,
         solve_interval=64,
-        tokens=Tokens(contexts=6, sure=200),
+        token_level=6,
     ),
     7: Level(
         block_size=32 * MIB,
@@ -123,7 +108,7 @@ LEVELS = {
         windows=6,
         train_bits=1,
         solve_interval=64,
-        tokens=Tokens(contexts=8, room=8, sure=60),
+        token_level=7,
         code_share=75,
     ),
     8: Level(
@@ -136,7 +121,7 @@ LEVELS = {
         windows=8,
         train_bits=1,
         solve_interval=64,
-        tokens=Tokens(contexts=12, room=16, trusted=False, allowance=101, sure=20, depth=64, rounds=5),
+        token_level=8,
         code_share=70,
     ),
     9: Level(
@@ -149,7 +134,7 @@ LEVELS = {
         windows=8,
         train_bits=0,
         solve_interval=32,
-        tokens=Tokens(contexts=20, room=32, trusted=False, allowance=100, sure=4, depth=64, rounds=8),
+        token_level=9,
         code_share=64,
     ),
 }
@@ -170,7 +155,7 @@ def for_block(number: int, size: int) -> Level:
         return level._replace(tier=max(level.tier, 1), preset_size=min(number + 1, TINY_PRESET))
     if number >= DEFAULT and size <= SHORT_BLOCK:
         above = LEVELS[min(number + 1, max(LEVELS))]
-        return level._replace(tier=above.tier, tokens=above.tokens)
+        return level._replace(tier=above.tier, token_level=above.token_level)
     return level
 
 

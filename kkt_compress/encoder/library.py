@@ -81,11 +81,8 @@ def recipe_for(layout: Layout, level: Level) -> Recipe:
 
 
 def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
-    """Room for a slot in most contexts at every byte, up to the level's limit."""
-    tokens = (
-        recipe.lexicon.tokens * len(recipe.words) for recipe in recipes if isinstance(recipe, TokenRecipe)
-    )
-    slots, indexed = sum(tokens) * level.tokens.room // SLOT_BYTES, 0
+    """Room for a slot in most contexts at every byte, up to the level's limit. Tokens add their own."""
+    slots = indexed = 0
     for piece in pieces:
         if isinstance(piece, Modelled) and not isinstance(recipe := recipes[piece.recipe], TokenRecipe):
             is_samples = isinstance(recipe, SampleRecipe)

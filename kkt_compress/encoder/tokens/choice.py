@@ -11,8 +11,8 @@ from ..analysis.layouts import Family, Layout, SavedAs
 from ..analysis.segments import count_bytes, length_of
 from ..analysis.survey import Surveyor
 from ..levels import MIN_TOKENISED, Level
-from ..library import table_sizes
 from . import library, tokeniser
+from .levels import LEVELS
 
 TEXT_FAMILIES = (Family.PROSE, Family.CODE, Family.WIDE, Family.TABLE)
 DIGITS = b"0123456789"
@@ -43,27 +43,35 @@ def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level
         ):
             chosen.append(number)
     text = sorted((part for number in chosen for part in ranges[number]), key=lambda part: part.start)
-    tokenised = tokeniser.tokenise(data, text, level.tokens) if length_of(text) >= MIN_TOKENISED else None
+    tokenised = (
+        tokeniser.tokenise(data, text, LEVELS[level.token_level])
+        if length_of(text) >= MIN_TOKENISED
+        else None
+    )
     if not tokenised:
         return plan
     return _replaced(
-        plan, chosen, library.recipe_for(layouts[chosen[0]], level.tokens, tokenised[0]), tokenised[1], level
+        plan,
+        chosen,
+        library.recipe_for(layouts[chosen[0]], LEVELS[level.token_level], tokenised[0]),
+        tokenised[1],
+        level,
     )
 
 
 def memory_with_tokens(coding: int, size: int, level: Level) -> int:
     """`coding` is what a block takes without them. The tokeniser is done before the machine is built."""
     lexicon = tokeniser.largest_lexicon(size)
-    recipe = library.recipe_for(Layout(Family.CODE), level.tokens, lexicon)
+    recipe = library.recipe_for(Layout(Family.CODE), LEVELS[level.token_level], lexicon)
     machine = size_of([model.parts(recipe, decoding=False)])
     return tokeniser.result_memory(lexicon) + max(
-        size + tokeniser.memory(size, level.tokens), coding + machine
+        size + tokeniser.memory(size, LEVELS[level.token_level]), coding + machine
     )
 
 
 def _is_wordy(surveyor: Surveyor, layout: Layout, ranges: list[range], level: Level) -> bool:
     """Whether to spare the trial."""
-    if not level.tokens.trusted or layout.family == Family.TABLE:
+    if not LEVELS[level.token_level].trusted or layout.family == Family.TABLE:
         return False
     counts = count_bytes(surveyor, ranges)
     size = sum(counts) // (2 if layout.saved_as == SavedAs.LATIN_UTF16 else 1)
@@ -76,20 +84,20 @@ def trial(
     """What a sample costs as tokens, in percent of its cost as bytes."""
     assert isinstance(bytewise, ByteRecipe)
     sample = _sample(data, ranges)
-    tokenised = tokeniser.tokenise(sample, [range(1, len(sample))], level.tokens)
+    tokenised = tokeniser.tokenise(sample, [range(1, len(sample))], LEVELS[level.token_level])
     if not tokenised:
         return None
-    tokenwise = library.recipe_for(layout, level.tokens, tokenised[0])
+    tokenwise = library.recipe_for(layout, LEVELS[level.token_level], tokenised[0])
     parts, costs = (Raw(1), Modelled(len(sample) - 1, 0)), []
     for recipe in tokenwise._replace(transform=Transform.NONE), bytewise._replace(transform=Transform.NONE):
-        plan = Plan(*table_sizes([recipe], parts, level), (recipe,), parts, tokenised=(tokenised[1],))
+        plan = Plan(*library.table_sizes([recipe], parts, level), (recipe,), parts, tokenised=(tokenised[1],))
         costs.append(len(pieces.encode(plan, sample, lambda *_: None) or sample))
     return 100 * costs[0] // costs[1]
 
 
 def _wins(data: memoryview, ranges: list[range], layout: Layout, bytewise: Recipe, level: Level) -> bool:
     percent = trial(data, ranges, layout, bytewise, level)
-    return percent is not None and percent <= level.tokens.allowance
+    return percent is not None and percent <= LEVELS[level.token_level].allowance
 
 
 def _sample(data: memoryview, ranges: list[range]) -> memoryview:
@@ -113,4 +121,4 @@ def _replaced(plan: Plan, numbers: list[int], recipe: Recipe, tokenised: Tokenis
         piece._replace(recipe=renumbered[piece.recipe]) if isinstance(piece, Modelled) else piece
         for piece in plan.pieces
     )
-    return Plan(*table_sizes(recipes, parts, level), recipes, parts, tokenised=(tokenised,))
+    return Plan(*library.table_sizes(recipes, parts, level), recipes, parts, tokenised=(tokenised,))

@@ -1,13 +1,16 @@
 """The token recipe of each family of text. `benchmarks/tune.py` writes their lines in `library.txt`."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...models.mix.features import parse
-from ...models.mix.recipe import Addend, Lexicon, TokenRecipe
+from ...models.mix.recipe import Addend, Lexicon, Piece, Recipe, TokenRecipe
 from ..analysis.layouts import Family, Layout
-from ..levels import Tokens
+from ..levels import Level
 from ..library import TO_PLAIN_TEXT, as_line, lines
+from ..library import table_sizes as sizes_without_tokens
+from .levels import LEVELS, Tokens
 
 PATH = os.path.join(os.path.dirname(__file__), "library.txt")
 
@@ -47,6 +50,14 @@ def build(layout: Layout, level: Tokens, lexicon: Lexicon, tuning: Tuning) -> To
         TO_PLAIN_TEXT[layout.saved_as],
         layout.separator if layout.family == Family.TABLE else ord("\t"),
     )
+
+
+def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
+    """Those that the other recipes want, with more slots if a token recipe does."""
+    table_bits, index_bits = sizes_without_tokens(recipes, pieces, level)
+    spending = LEVELS[level.token_level]
+    room = sum(r.lexicon.tokens * len(r.words) * spending.room for r in recipes if isinstance(r, TokenRecipe))
+    return max(table_bits, min(room.bit_length(), level.table_bits)), index_bits
 
 
 def _addend(text: str) -> Addend:

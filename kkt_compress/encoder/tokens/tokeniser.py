@@ -5,14 +5,14 @@ import struct
 from array import array
 from collections.abc import Sequence
 
-from ...models.mix.header import MAX_ENTRIES, MAX_LISTED, MAX_NODES
 from ...models.mix.layout import Arena, Part, size_of
 from ...models.mix.recipe import Lexicon, Tokenised
+from ...models.mix.tokens.header import MAX_ENTRIES, MAX_LISTED, MAX_NODES
 from ...models.mix.tokens.state import LEAD, MAX_LENGTH, ROOTS, TOKEN_BYTES
 from ...native.runtime.buffers import Span, allocate
 from ...native.runtime.kernel import Kernel
-from ..levels import Tokens
 from . import alphabet
+from .levels import Tokens
 from .state import KEY_BYTES, Clusters, Lexer, Task
 
 LEX = Kernel(f"{__package__}.kernels.lexing", "lex")

@@ -7,13 +7,11 @@ from ...errors import CorruptError, UnsupportedError
 from ..base import Parameters
 from ..transforms import Transform
 from . import presets
-from .features import CONTEXT_BITS, SLOTS, Feature, SampleFeature, TokenFeature, terms_of
+from .features import CONTEXT_BITS, SLOTS, Feature, SampleFeature, terms_of
 from .recipe import (
-    Addend,
     Automaton,
     ByteRecipe,
     Copy,
-    Lexicon,
     Mixing,
     Modelled,
     Piece,
@@ -32,16 +30,12 @@ MIN_INDEX_BITS, MAX_INDEX_BITS = 8, 26
 MAX_RECIPES = 32
 MAX_REACH = (1 << 18) - 1  # of a stride, a row or a window
 BYTES_PER_NUMBER = 8
-MAX_ENTRIES, MAX_NODES = 32_000, 16_000  # of a vocabulary, whose tree holds both as signed 16-bit numbers
-MAX_LISTED = 64  # bytes of a listing for each entry
-MAX_ADDEND_RATE = 127
 
 BYTE_RECIPE, SAMPLE_RECIPE, PRESET_RECIPE, TOKEN_RECIPE = range(4)
 RAW, COPY, FIRST_RECIPE = range(3)
 
 # The plain numbers of each kind of recipe, in the header's order, with their least and greatest values.
 BYTE_NUMBERS = {"match_length": (2, 16), "sure": (0, 1023), "stride": (0, MAX_REACH), "separator": (0, 255)}
-TOKEN_NUMBERS = {"trust_rate": (0, 1023), "match_length": (2, 8), "sure": (0, 1023), "separator": (0, 255)}
 SAMPLE_NUMBERS = {
     "width": (1, 4),
     "big_endian": (0, 1),
@@ -79,9 +73,9 @@ def _recipe_numbers(recipe: Recipe) -> list[int]:
     if preset := recipe.preset:
         return [PRESET_RECIPE, *preset]
     if isinstance(recipe, TokenRecipe):
-        addends = (number for addend in recipe.words + recipe.letters for number in addend)
-        numbers = [TOKEN_RECIPE, len(recipe.words), *addends, recipe.hit_context, recipe.transform]
-        return [*numbers, *(getattr(recipe, name) for name in TOKEN_NUMBERS), *recipe.lexicon]
+        from .tokens import header
+
+        return [TOKEN_RECIPE, *header.write(recipe)]
     contexts, selectors, *rates = recipe.mixing
     mixing = [len(contexts), *contexts, len(selectors), *selectors, *rates]
     if isinstance(recipe, SampleRecipe):
@@ -94,7 +88,7 @@ def _recipe_numbers(recipe: Recipe) -> list[int]:
     return [*numbers, len(recipe.short), len(recipe.medium), *(int.from_bytes(g, "little") for g in groups)]
 
 
-class _Reader:
+class Reader:
     def __init__(self, parameters: Parameters) -> None:
         self._numbers: Iterator[int] = iter(parameters)
 
@@ -124,7 +118,7 @@ class _Reader:
 
 def read(parameters: Parameters, size: int) -> Plan:
     """The plan for a block of `size` bytes. A machine can run whatever this returns."""
-    reader = _Reader(parameters)
+    reader = Reader(parameters)
     if len(parameters) == len(Preset._fields) and size > 1:
         return presets.plan(_read_preset(reader), size)
     table_bits = MIN_TABLE_BITS + reader.number("table size", 0, MAX_TABLE_BITS - MIN_TABLE_BITS)
@@ -139,7 +133,7 @@ def read(parameters: Parameters, size: int) -> Plan:
     return Plan(table_bits, index_bits, recipes, tuple(pieces))
 
 
-def _read_piece(reader: _Reader, recipes: tuple[Recipe, ...], position: int, size: int) -> Piece:
+def _read_piece(reader: Reader, recipes: tuple[Recipe, ...], position: int, size: int) -> Piece:
     kind = reader.number("kind of piece", RAW, FIRST_RECIPE + len(recipes) - 1 if position else RAW)
     length = reader.number("piece length", 1, size - position)
     if kind == RAW:
@@ -152,38 +146,18 @@ def _read_piece(reader: _Reader, recipes: tuple[Recipe, ...], position: int, siz
     return Modelled(length, kind - FIRST_RECIPE)
 
 
-def _read_preset(reader: _Reader) -> Preset:
+def _read_preset(reader: Reader) -> Preset:
     return Preset(
         reader.choice("preset", len(presets.PRESETS)), reader.number("preset size", 1, presets.MAX_SIZE)
     )
 
 
-def _read_tokens(reader: _Reader, size: int) -> TokenRecipe:
-    known, count = len(TokenFeature), reader.number("context count", 1, MAX_CONTEXTS)
-    words, letters = (
-        tuple(Addend(reader.context(known), reader.number("rate", 0, MAX_ADDEND_RATE)) for _ in range(count))
-        for _ in range(2)
-    )
-    plain: dict[str, Any] = {"hit_context": reader.context(known)}
-    plain["transform"] = reader.choice("transform", len(Transform))
-    plain |= {name: reader.number(name, *bounds) for name, bounds in TOKEN_NUMBERS.items()}
-    entries = reader.number("vocabulary size", 1, min(MAX_ENTRIES, size))
-    nodes, listing = (
-        reader.number("node count", 2, MAX_NODES),
-        reader.number("listing", 1, MAX_LISTED * entries),
-    )
-    return TokenRecipe(
-        words,
-        letters,
-        lexicon=Lexicon(entries, nodes, listing, reader.number("token count", 1, size)),
-        **plain,
-    )
-
-
-def _read_recipe(reader: _Reader, size: int) -> Recipe:
+def _read_recipe(reader: Reader, size: int) -> Recipe:
     kind = reader.choice("kind of recipe", TOKEN_RECIPE + 1)
     if kind == TOKEN_RECIPE:
-        return _read_tokens(reader, size)
+        from .tokens import header
+
+        return header.read(reader, size)
     if kind == PRESET_RECIPE:
         return presets.recipe(_read_preset(reader))
     known = len(Feature if kind == BYTE_RECIPE else SampleFeature)
@@ -210,7 +184,7 @@ def _read_recipe(reader: _Reader, size: int) -> Recipe:
     return ByteRecipe(mixing, hit_context, short=short, medium=medium, **plain)
 
 
-def _read_symbols(reader: _Reader) -> tuple[bytes, bytes]:
+def _read_symbols(reader: Reader) -> tuple[bytes, bytes]:
     short = reader.number("count of short symbols", 0, 15)
     count = short + reader.number("count of medium symbols", 0, max_medium(short))
     lengths = (min(BYTES_PER_NUMBER, count - start) for start in range(0, count, BYTES_PER_NUMBER))

@@ -1,0 +1,42 @@
+"""A token recipe as numbers in a header, and the limits that a decoder holds it to."""
+
+from typing import Any
+
+from ...transforms import Transform
+from ..features import TokenFeature
+from ..header import Reader
+from ..recipe import Addend, Lexicon, TokenRecipe
+from ..state import MAX_CONTEXTS
+
+MAX_ENTRIES, MAX_NODES = 32_000, 16_000  # of a vocabulary, whose tree holds both as signed 16-bit numbers
+MAX_LISTED = 64  # bytes of a listing for each entry
+MAX_ADDEND_RATE = 127
+NUMBERS = {"trust_rate": (0, 1023), "match_length": (2, 8), "sure": (0, 1023), "separator": (0, 255)}
+
+
+def write(recipe: TokenRecipe) -> list[int]:
+    addends = (number for addend in recipe.words + recipe.letters for number in addend)
+    numbers = [len(recipe.words), *addends, recipe.hit_context, recipe.transform]
+    return [*numbers, *(getattr(recipe, name) for name in NUMBERS), *recipe.lexicon]
+
+
+def read(reader: Reader, size: int) -> TokenRecipe:
+    known, count = len(TokenFeature), reader.number("context count", 1, MAX_CONTEXTS)
+    words, letters = (
+        tuple(Addend(reader.context(known), reader.number("rate", 0, MAX_ADDEND_RATE)) for _ in range(count))
+        for _ in range(2)
+    )
+    plain: dict[str, Any] = {"hit_context": reader.context(known)}
+    plain["transform"] = reader.choice("transform", len(Transform))
+    plain |= {name: reader.number(name, *bounds) for name, bounds in NUMBERS.items()}
+    entries = reader.number("vocabulary size", 1, min(MAX_ENTRIES, size))
+    nodes, listing = (
+        reader.number("node count", 2, MAX_NODES),
+        reader.number("listing", 1, MAX_LISTED * entries),
+    )
+    return TokenRecipe(
+        words,
+        letters,
+        lexicon=Lexicon(entries, nodes, listing, reader.number("token count", 1, size)),
+        **plain,
+    )
