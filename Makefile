@@ -41,6 +41,7 @@ fuzz: install
 	$(HARDEN)/fuzz_encoder.py 900
 	$(HARDEN)/fuzz_jpeg.py 20000
 	$(HARDEN)/fuzz_packed.py 5000
+	$(HARDEN)/fuzz_tokens.py 20000
 	$(HARDEN)/extremes.py 120000
 
 soak: install

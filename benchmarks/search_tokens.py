@@ -8,16 +8,18 @@ import click
 from search_bytes import mean_log, reads
 
 from kkt_compress.encoder import levels
+from kkt_compress.encoder.analysis.layouts import Family
 from kkt_compress.encoder.tokens import library
+from kkt_compress.encoder.tokens.alphabet import SPACE
 from kkt_compress.encoder.tokens.levels import LEVELS as TOKEN_LEVELS
 from kkt_compress.encoder.tokens.library import Tuning
 from kkt_compress.encoder.tokens.tokeniser import tokenise
 from kkt_compress.models.mix import pieces
 from kkt_compress.models.mix.features import TokenFeature
+from kkt_compress.models.mix.header import MIN_INDEX_BITS, MIN_TABLE_BITS
 from kkt_compress.models.mix.recipe import Modelled, Plan, Raw
 from kkt_compress.models.mix.tokens.header import MAX_ADDEND_RATE
 
-FAMILIES = ("prose", "code", "wide", "table")
 MENUS = {
     "words": """t1 none t1-2 k1:1 k1 c1-3 c1-2 c1 t1-3 t2 w1 w1-2 w2 k1:1,k2:1,k3:1 k1-2 k1,k2:1 p1-2 p1-3
         p1,k1:1 w1,p1 guess guess,t1 expected,k1:1 separators,k1:1 separators,t1 width,k1:1 lead,c1 lead,p1-2
@@ -26,13 +28,23 @@ MENUS = {
     "letters": """c1 c1-2 c1-3 t1 none c1-4 c1-6 t1-2 guess guess,c1 c1-5 w1 t1,t3 t1,k2 t1,k2:1 c1,k2
         t1,separators c1,separators t1,lead t1,p1 t1,w2 c2-3 t1,owner,bracket t1-3 c1-2,k1 c1-7""",
 }
+TABLE_MENUS = {
+    "words": """separators separators,near:1 separators,near:2 separators,near separators,echo separators,t1
+        separators,t2 separators,t3 separators,t4 separators,k1 separators,k2 separators,k3 separators,t1-2
+        separators,k1:1,k2:1 separators,echoed:1 near:2,k1 separators,k1:1,k2:1,k3:1,k4:1 t1 guess""",
+    "letters": """separators,c1 separators,t1 echo,t1 t1-2 c1-2 c1-3 c1-4 c1-6 t1 t1,t3 guess,c1 separators
+        separators,c1-2""",
+}
+# Tokens win on tables of measurements, which these suit. A free search would serve those that bytes win on.
+TABLE_START = ("separators@6*90", "separators,near:2@3*90"), ("t1@3*100", "separators,c1@3*100")
 HITS = [
     f"length,misses,roots,{more}"
     for more in ("expected", "expected:1", "k1", "expected:1,k1:1", "separators")
 ]
 # What keeping the features up to a word costs, in units of one context's time.
 FEATURE_COSTS = {TokenFeature.STEMS: 0.15, TokenFeature.MARKS: 0.15, TokenFeature.PLACE: 0.4}
-FULL_SEARCHES, RETRIED = (0, 1, 2, 4, 7, 12), 8  # with so many contexts all are tried; else the likeliest few
+FULL_SEARCHES, RETRIED = (0, 1, 3, 7), 8  # with so many contexts all are tried; else the likeliest few
+MAX_POLISHED, RECHOSEN = 9, (2, 6)  # contexts with which the rates, and the contexts too, are tried again
 MIN_GAIN = 2e-4
 
 
@@ -45,21 +57,25 @@ def with_settings(context, forgetting=None, factor=1):
 
 class Search:
     def __init__(self, samples):
-        default = TOKEN_LEVELS[levels.DEFAULT]
-        tokenised = (tokenise(memoryview(data), [range(1, len(data))], default) for _, data in samples)
-        self.samples = [(*sample, *text) for sample, text in zip(samples, tokenised, strict=True) if text]
+        self.samples = []
+        for layout, data in samples:
+            joiner = library.joiner_for(layout, [data.count(byte) for byte in range(256)])
+            text = tokenise(memoryview(data), [range(1, len(data))], TOKEN_LEVELS[levels.DEFAULT], joiner)
+            if text and (layout.family == Family.TABLE) == (joiner != SPACE):
+                self.samples.append((layout, joiner, data, *text))
+        is_table = samples[0][0].family == Family.TABLE
+        self.menus, self.start = (TABLE_MENUS, TABLE_START) if is_table else (MENUS, ((), ()))
         self.gains = {}  # of each context when it was last tried
         self.score = functools.cache(self._score)
 
     def _score(self, tuning, level):
         sizes = []
-        for layout, data, lexicon, text in self.samples:
-            recipe = library.build(layout, TOKEN_LEVELS[level.token_level], lexicon, tuning)._replace(
+        for layout, joiner, data, lexicon, text in self.samples:
+            recipe = library.build(layout, joiner, TOKEN_LEVELS[level.token_level], lexicon, tuning)._replace(
                 transform=0
             )
             parts = (Raw(1), Modelled(len(data) - 1, 0))
-            table_bits, index_bits = library.table_sizes([recipe], parts, level)
-            plan = Plan(min(table_bits, 25), index_bits, (recipe,), parts, tokenised=(text,))
+            plan = Plan(MIN_TABLE_BITS, MIN_INDEX_BITS, (recipe,), parts, tokenised=(text,))
             sizes.append(len(pieces.encode(plan, data, lambda *_: None)))
         contexts = (
             context.partition("*")[0] for context in (*tuning.words, *tuning.letters, tuning.hit_context)
@@ -77,7 +93,7 @@ class Search:
         """The best of the menu's contexts for one place."""
         contexts = getattr(tuning, root)
         used = {context.partition("@")[0] for context in contexts}
-        unused = [name for name in MENUS[root].split() if name not in used]
+        unused = [name for name in self.menus[root].split() if name not in used]
         names = sorted(unused, key=lambda name: -self.gains.get((root, name), math.inf))[:tried]
         settings = contexts[place].partition("@")[2]
         variants = [self.placed(tuning, root, place, f"{name}@{settings}") for name in names]
@@ -93,7 +109,10 @@ class Search:
         return tuning._replace(**{root: tuple(contexts)})
 
     def adjust(self, tuning, level, root, place):
-        for changes in ({"factor": 0.7}, {"factor": 1.35}), ({"forgetting": f} for f in (0, 2, 4, 6)):
+        for changes in (
+            ({"factor": 0.7}, {"factor": 1.35}),
+            ({"forgetting": f} for f in (1, 3, 6) if place < 4),
+        ):
             context = getattr(tuning, root)[place]
             variants = [
                 self.placed(tuning, root, place, with_settings(context, **change)) for change in changes
@@ -118,8 +137,10 @@ class Search:
 
     def polish(self, tuning, level):
         for root in MENUS:
-            for place in range(min(len(tuning.words) - 1, 6)):
-                if len(tuning.words) <= 4:
+            for place in (
+                range(len(self.start[0]), len(tuning.words)) if len(tuning.words) <= MAX_POLISHED else ()
+            ):
+                if len(tuning.words) in RECHOSEN:
                     tuning = self.choose(tuning, level, root, place, RETRIED)
                 tuning = self.adjust(tuning, level, root, place)
         for name, values in (
@@ -133,7 +154,7 @@ class Search:
     def lines(self, most):
         """One for each number of contexts that a level uses, up to `most`."""
         by_count = {TOKEN_LEVELS[level.token_level].contexts: level for level in levels.LEVELS.values()}
-        tuning = Tuning((), (), HITS[0], 60, 5)
+        tuning = Tuning(*self.start, HITS[0], 60, 5)
         for count, level in sorted(item for item in by_count.items() if item[0] <= most):
             while len(tuning.words) < count:
                 tuning = self.grow(tuning, level)

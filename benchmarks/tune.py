@@ -60,7 +60,8 @@ def rewrite(source, target, family, tunings):
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(families, only, most, limit, into, folder):
     into = into or Path(library.PATH).parent
-    for family, samples in collect(sorted(filter(Path.is_file, folder.rglob("*"))), limit).items():
+    found = collect(sorted(filter(Path.is_file, folder.rglob("*"))), limit)
+    for family, samples in found.items():
         if families and family not in families:
             continue
         click.echo(f"{family}: {[len(data) for _, data in samples]}", err=True)
@@ -75,7 +76,9 @@ def main(families, only, most, limit, into, folder):
             sizes = [size for size in tiers if size[0] <= most]
             tunings = search.tiers(sizes, search_bytes.TIER_LEVELS[: len(sizes)], nested=False)
             rewrite(library.PATH, into / "library.txt", family, tunings)
-        if only in (None, "tokens") and family in search_tokens.FAMILIES:
+        if only in (None, "tokens") and family in token_library.FAMILIES.values():
+            alike = (other for other in found if token_library.FAMILIES.get(other) == family)
+            samples = [sample for other in alike for sample in found[other]]
             tunings = search_tokens.Search(samples).lines(most)
             rewrite(token_library.PATH, into / "tokens/library.txt", family, tunings)
 

@@ -11,7 +11,8 @@ HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize(
-    ("script", "amount"), [("fuzz_decoder.py", 4600), ("fuzz_encoder.py", 27), ("extremes.py", 6000)]
+    ("script", "amount"),
+    [("fuzz_decoder.py", 4600), ("fuzz_encoder.py", 27), ("extremes.py", 6000), ("fuzz_tokens.py", 60)],
 )
 def test_a_short_run_in_checked_kernels(script, amount):
     environment = os.environ | {"KKT_CHECKED": "1", "PYTHONPATH": str(HERE.parent / "support")}

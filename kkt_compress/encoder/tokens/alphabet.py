@@ -3,29 +3,41 @@
 import enum
 import functools
 import string
+from typing import NamedTuple
 
-from .state import BORDER, CONTINUES_LETTER, IN_WORD, SPACE_THEN_WORD, STARTS_WORD, WORD_THEN_SPACE
+from .state import BORDER, CONTINUES_LETTER, IN_WORD, JOINER_THEN_WORD, JOINS, STARTS_WORD, WORD_THEN_JOINER
 
 
 class _Sort(enum.IntEnum):
     MARK = 0
-    SPACE = 1
+    JOINER = 1
     LINE_END = 2
-    DIGIT = 3
-    UPPER = 4
-    LOWER = 5  # and the first byte of a letter in a script that has spaces between words
-    SIGN = 6  # the first byte of a character that stands alone, as Chinese ones do
-    REST = 7  # of a character in UTF-8
+    IN_VALUE = 3  # a mark that belongs to a field's value
+    # From here on, the decoder takes a byte for part of a word.
+    DIGIT = 4
+    UPPER = 5
+    LOWER = 6  # and the first byte of a letter in a script that has spaces between words
+    SIGN = 7  # the first byte of a character that stands alone, as Chinese ones do
+    REST = 8  # of a character in UTF-8
 
 
-_WORD = (_Sort.DIGIT, _Sort.UPPER, _Sort.LOWER)
+_WORD = (_Sort.IN_VALUE, _Sort.DIGIT, _Sort.UPPER, _Sort.LOWER)
 _FIRST_SIGN = 0xE2  # below it are the Latin, Greek, Cyrillic, Hebrew, Arabic and Indic scripts
+SPACE = ord(" ")
 
 
-def _sorts(is_utf8: bool) -> bytes:
+class Alphabet(NamedTuple):
+    """With a joiner other than the space, text is cut into whole values, such as `-1.5` or `N42UA`."""
+
+    joiner: int
+    is_utf8: bool  # otherwise every byte above 127 is a letter
+
+
+def _sorts(alphabet: Alphabet) -> bytes:
     sorts = bytearray([_Sort.MARK] * 128 + [_Sort.LOWER] * 128)
     for characters, sort in (
-        (" ", _Sort.SPACE),
+        ("" if alphabet.joiner == SPACE else "+-.,:/", _Sort.IN_VALUE),
+        (chr(alphabet.joiner), _Sort.JOINER),
         ("\r\n", _Sort.LINE_END),
         (string.digits, _Sort.DIGIT),
         (string.ascii_uppercase, _Sort.UPPER),
@@ -33,44 +45,44 @@ def _sorts(is_utf8: bool) -> bytes:
     ):
         for byte in characters.encode():
             sorts[byte] = sort
-    if is_utf8:
+    if alphabet.is_utf8:
         sorts[0x80:0xC0], sorts[_FIRST_SIGN:] = [_Sort.REST] * 0x40, [_Sort.SIGN] * (256 - _FIRST_SIGN)
     return bytes(sorts)
 
 
-def _is_border(before: _Sort, after: _Sort) -> bool:
+def _is_border(before: _Sort, after: _Sort, whole_values: bool) -> bool:
     """Words end where the case rises, as in camelCase, and at digits. A line's end takes its indent along."""
     if after == _Sort.REST or _Sort.SIGN in (before, after):
         return after != _Sort.REST
     before = _Sort.LOWER if before == _Sort.REST else before
-    if before in _WORD or after in _WORD:
-        return before != after and (before, after) != (_Sort.UPPER, _Sort.LOWER)
-    return after == _Sort.LINE_END != before
+    if before in _WORD and after in _WORD:
+        return not whole_values and before != after and (before, after) != (_Sort.UPPER, _Sort.LOWER)
+    return before in _WORD or after in _WORD or after == _Sort.LINE_END != before
 
 
-def _pair(before: _Sort, after: _Sort) -> int:
-    word_then_space = before >= _Sort.DIGIT and after == _Sort.SPACE
-    space_then_word = before == _Sort.SPACE and after in _WORD
+def _pair(before: _Sort, after: _Sort, whole_values: bool) -> int:
     return (
-        BORDER * _is_border(before, after)
-        | WORD_THEN_SPACE * word_then_space
-        | SPACE_THEN_WORD * space_then_word
+        BORDER * _is_border(before, after, whole_values)
+        | WORD_THEN_JOINER * (before >= _Sort.DIGIT and after == _Sort.JOINER)
+        | JOINER_THEN_WORD * (before == _Sort.JOINER and after in _WORD)
     )
 
 
 @functools.cache
-def pairs(is_utf8: bool) -> bytes:
-    sorts = _sorts(is_utf8)
-    rows = [sorts.translate(bytes(_pair(before, after) for before in _Sort).ljust(256)) for after in _Sort]
+def pairs(alphabet: Alphabet) -> bytes:
+    sorts, whole_values = _sorts(alphabet), alphabet.joiner != SPACE
+    by_sort = (bytes(_pair(before, after, whole_values) for before in _Sort) for after in _Sort)
+    rows = [sorts.translate(row.ljust(256)) for row in by_sort]
     return b"".join(rows[after] for after in sorts)
 
 
 @functools.cache
-def kinds(is_utf8: bool) -> bytes:
+def kinds(alphabet: Alphabet) -> bytes:
     by_sort = (
         IN_WORD * (sort >= _Sort.DIGIT)
         | STARTS_WORD * (sort in _WORD)
         | CONTINUES_LETTER * (sort == _Sort.REST)
+        | JOINS * (sort == _Sort.JOINER)
         for sort in _Sort
     )
-    return _sorts(is_utf8).translate(bytes(by_sort).ljust(256))
+    return _sorts(alphabet).translate(bytes(by_sort).ljust(256))

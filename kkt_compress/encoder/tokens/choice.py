@@ -1,115 +1,130 @@
 """Whether a block's text is coded as tokens or as bytes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...models.mix import pieces
 from ...models.mix.layout import size_of
-from ...models.mix.recipe import ByteRecipe, Modelled, Plan, Raw, Recipe, Tokenised
+from ...models.mix.recipe import ByteRecipe, Modelled, Plan, Raw, Recipe, Tokenised, TokenRecipe
 from ...models.mix.tokens import model
 from ...models.transforms import Transform
-from ..analysis.layouts import Family, Layout, SavedAs
+from ...native.runtime.kernel import load_together
+from ..analysis.layouts import Family, Layout
 from ..analysis.segments import count_bytes, length_of
 from ..analysis.survey import Surveyor
 from ..levels import MIN_TOKENISED, Level
+from ..library import table_sizes
 from . import library, tokeniser
+from .alphabet import SPACE
 from .levels import LEVELS
 
-TEXT_FAMILIES = (Family.PROSE, Family.CODE, Family.WIDE, Family.TABLE)
-DIGITS = b"0123456789"
-WORDY_DIGITS = 6  # percent; text with fewer digits is words, which tokens always suit at the faster levels
+WORDY_DIGITS = 6  # percent; text with fewer digits is words, which tokens suit unless size is all that counts
 TRIAL_SHARE, MIN_TRIAL, MAX_TRIAL = 32, 3 << 14, 1 << 19
+
+
+class Text(NamedTuple):
+    """The bytes of one of a plan's recipes."""
+
+    number: int
+    layout: Layout
+    ranges: list[range]
+    joiner: int
+    is_wordy: bool
 
 
 def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level: Level) -> Plan:
     """`plan`, with one token recipe in place of the byte recipes that it suits. Each recipe has a layout."""
-    ranges: list[list[range]] = [[] for _ in layouts]
-    for start, stop, piece in pieces.placed(plan):
-        if isinstance(piece, Modelled):
-            ranges[piece.recipe].append(range(start, stop))
-    texts = [number for number, layout in enumerate(layouts) if layout.family in TEXT_FAMILIES]
-    texts.sort(key=lambda number: -length_of(ranges[number]))
-    if sum(length_of(ranges[number]) for number in texts) < MIN_TOKENISED:
+    texts = texts_of(plan, layouts, surveyor)
+    if sum(length_of(text.ranges) for text in texts) < MIN_TOKENISED:
         return plan
     data = pieces.transformed(plan, surveyor.data)
-    chosen: list[int] = []
-    for number in texts:
-        layout, where = layouts[number], ranges[number]
-        if chosen and layout.saved_as != layouts[chosen[0]].saved_as:
+    chosen: list[Text] = []
+    for text in texts:
+        main = chosen[0] if chosen else text
+        if (text.layout.saved_as, text.joiner) != (main.layout.saved_as, main.joiner):
             continue
-        if length_of(where) < MIN_TRIAL:
-            chosen += [number] if chosen else []
-        elif _is_wordy(surveyor, layout, where, level) or _wins(
-            data, where, layout, plan.recipes[number], level
-        ):
-            chosen.append(number)
-    text = sorted((part for number in chosen for part in ranges[number]), key=lambda part: part.start)
-    tokenised = (
-        tokeniser.tokenise(data, text, LEVELS[level.token_level])
-        if length_of(text) >= MIN_TOKENISED
-        else None
-    )
-    if not tokenised:
+        is_minor = length_of(text.ranges) < MIN_TRIAL
+        if bool(chosen) if is_minor else _suits(data, text, plan.recipes[text.number], level):
+            chosen.append(text)
+    ranges = sorted((part for text in chosen for part in text.ranges), key=lambda part: part.start)
+    if length_of(ranges) < MIN_TOKENISED or not (tokenised := _tokenised(data, ranges, chosen[0], level)):
         return plan
-    return _replaced(
-        plan,
-        chosen,
-        library.recipe_for(layouts[chosen[0]], LEVELS[level.token_level], tokenised[0]),
-        tokenised[1],
-        level,
-    )
+    return _replaced(plan, [text.number for text in chosen], *tokenised, level)
 
 
 def memory_with_tokens(coding: int, size: int, level: Level) -> int:
     """`coding` is what a block takes without them. The tokeniser is done before the machine is built."""
-    lexicon = tokeniser.largest_lexicon(size)
-    recipe = library.recipe_for(Layout(Family.CODE), LEVELS[level.token_level], lexicon)
-    machine = size_of([model.parts(recipe, decoding=False)])
-    return tokeniser.result_memory(lexicon) + max(
-        size + tokeniser.memory(size, LEVELS[level.token_level]), coding + machine
-    )
+    lexicon, spending = tokeniser.largest_lexicon(size), LEVELS[level.token_level]
+    recipe = library.recipe_for(Layout(Family.CODE), SPACE, spending, lexicon)
+    coding += size_of([model.parts(recipe, decoding=False)])
+    return tokeniser.result_memory(lexicon) + max(size + tokeniser.memory(size, spending), coding)
 
 
-def _is_wordy(surveyor: Surveyor, layout: Layout, ranges: list[range], level: Level) -> bool:
-    """Whether to spare the trial."""
-    if not LEVELS[level.token_level].trusted or layout.family == Family.TABLE:
+def texts_of(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor) -> list[Text]:
+    """The longest first."""
+    ranges: list[list[range]] = [[] for _ in layouts]
+    for start, stop, piece in pieces.placed(plan):
+        if isinstance(piece, Modelled):
+            ranges[piece.recipe].append(range(start, stop))
+    texts = []
+    for number, layout in enumerate(layouts):
+        if layout.family in library.FAMILIES and ranges[number]:
+            counts = count_bytes(surveyor, ranges[number])
+            is_wordy = layout.family != Family.TABLE and library.digit_percent(counts) < WORDY_DIGITS
+            texts.append(Text(number, layout, ranges[number], library.joiner_for(layout, counts), is_wordy))
+    return sorted(texts, key=lambda text: -length_of(text.ranges))
+
+
+def _tokenised(
+    data: memoryview, ranges: list[range], text: Text, level: Level
+) -> tuple[TokenRecipe, Tokenised] | None:
+    spending = LEVELS[level.token_level]
+    load_together(model.CODE[False], tokeniser.LEX, tokeniser.BUILD_TREE, model.LOAD)
+    result = tokeniser.tokenise(data, ranges, spending, text.joiner)
+    return result and (library.recipe_for(text.layout, text.joiner, spending, result[0]), result[1])
+
+
+def _suits(data: memoryview, text: Text, bytewise: Recipe, level: Level) -> bool:
+    spending = LEVELS[level.token_level]
+    if text.layout.family in (Family.PROSE, Family.CODE) and length_of(text.ranges) < spending.shortest:
         return False
-    counts = count_bytes(surveyor, ranges)
-    size = sum(counts) // (2 if layout.saved_as == SavedAs.LATIN_UTF16 else 1)
-    return sum(counts[digit] for digit in DIGITS) * 100 < size * WORDY_DIGITS
+    if text.is_wordy and spending.trusted:
+        return True
+    percent = trial(data, text, bytewise, level)
+    return percent is not None and percent <= spending.allowance
 
 
-def trial(
-    data: memoryview, ranges: list[range], layout: Layout, bytewise: Recipe, level: Level
-) -> int | None:
+def trial(data: memoryview, text: Text, bytewise: Recipe, level: Level) -> int | None:
     """What a sample costs as tokens, in percent of its cost as bytes."""
     assert isinstance(bytewise, ByteRecipe)
-    sample = _sample(data, ranges)
-    tokenised = tokeniser.tokenise(sample, [range(1, len(sample))], LEVELS[level.token_level])
-    if not tokenised:
+    sample = _sample(data, text.ranges)
+    if not (tokenised := _tokenised(sample, [range(1, len(sample))], text, level)):
         return None
-    tokenwise = library.recipe_for(layout, LEVELS[level.token_level], tokenised[0])
     parts, costs = (Raw(1), Modelled(len(sample) - 1, 0)), []
-    for recipe in tokenwise._replace(transform=Transform.NONE), bytewise._replace(transform=Transform.NONE):
-        plan = Plan(*library.table_sizes([recipe], parts, level), (recipe,), parts, tokenised=(tokenised[1],))
+    for recipe in (
+        tokenised[0]._replace(transform=Transform.NONE),
+        bytewise._replace(transform=Transform.NONE),
+    ):
+        plan = Plan(*table_sizes([recipe], parts, level), (recipe,), parts, tokenised=tokenised[1:])
         costs.append(len(pieces.encode(plan, sample, lambda *_: None) or sample))
     return 100 * costs[0] // costs[1]
 
 
-def _wins(data: memoryview, ranges: list[range], layout: Layout, bytewise: Recipe, level: Level) -> bool:
-    percent = trial(data, ranges, layout, bytewise, level)
-    return percent is not None and percent <= LEVELS[level.token_level].allowance
-
-
 def _sample(data: memoryview, ranges: list[range]) -> memoryview:
-    """Bytes in a row from a third of the way through the ranges, which for UTF-16 is not yet its zeros."""
+    """Bytes in a row, from the first of a few places that is not mostly zeros, as half of split UTF-16 is."""
     size = length_of(ranges)
     wanted = min(max(size // TRIAL_SHARE, MIN_TRIAL), MAX_TRIAL)
-    skip, sample = (size - wanted) // 3, bytearray()
+    samples = (_joined(data, ranges, (size - wanted) * sevenths // 7, wanted) for sevenths in (3, 1, 6))
+    return memoryview(min(samples, key=lambda sample: 2 * sample.count(0) > wanted))
+
+
+def _joined(data: memoryview, ranges: list[range], skip: int, wanted: int) -> bytearray:
+    sample = bytearray()
     for part in ranges:
         taken = part[skip:][: wanted - len(sample)]
         sample += data[taken.start : taken.stop]
         skip = max(skip - len(part), 0)
-    return memoryview(sample)
+    return sample
 
 
 def _replaced(plan: Plan, numbers: list[int], recipe: Recipe, tokenised: Tokenised, level: Level) -> Plan:
@@ -121,4 +136,4 @@ def _replaced(plan: Plan, numbers: list[int], recipe: Recipe, tokenised: Tokenis
         piece._replace(recipe=renumbered[piece.recipe]) if isinstance(piece, Modelled) else piece
         for piece in plan.pieces
     )
-    return Plan(*library.table_sizes(recipes, parts, level), recipes, parts, tokenised=(tokenised,))
+    return Plan(*table_sizes(recipes, parts, level), recipes, parts, tokenised=(tokenised,))

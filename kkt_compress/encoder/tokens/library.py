@@ -1,18 +1,28 @@
 """The token recipe of each family of text. `benchmarks/tune.py` writes their lines in `library.txt`."""
 
 import os
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...models.mix.features import parse
-from ...models.mix.recipe import Addend, Lexicon, Piece, Recipe, TokenRecipe
+from ...models.mix.header import MIN_TABLE_BITS
+from ...models.mix.recipe import Addend, Lexicon, TokenRecipe
 from ..analysis.layouts import Family, Layout
-from ..levels import Level
 from ..library import TO_PLAIN_TEXT, as_line, lines
-from ..library import table_sizes as sizes_without_tokens
-from .levels import LEVELS, Tokens
+from .alphabet import SPACE
+from .levels import Tokens
 
 PATH = os.path.join(os.path.dirname(__file__), "library.txt")
+
+# The families of text, and whose lines they use. Once it is tokens, prose is alike in every script. The lines
+# for tables are for those that are cut into values.
+FAMILIES = {
+    Family.PROSE: Family.PROSE,
+    Family.WIDE: Family.PROSE,
+    Family.CODE: Family.CODE,
+    Family.TABLE: Family.TABLE,
+}
+FIELD = "separators"
+DIGITS, VALUE_DIGITS = b"0123456789", 40  # percent of digits from which a table is cut into values
 
 
 class Tuning(NamedTuple):
@@ -33,31 +43,47 @@ class Tuning(NamedTuple):
         return cls(tuple(words.split()), tuple(letters.split()), hit_context.strip(), *map(int, numbers))
 
 
-def recipe_for(layout: Layout, level: Tokens, lexicon: Lexicon) -> TokenRecipe:
-    tunings = map(Tuning.from_text, lines(PATH)[layout.family])
-    return build(layout, level, lexicon, next(t for t in tunings if len(t.words) == level.contexts))
+def digit_percent(counts: list[int]) -> int:
+    """Of bytes with these counts. Zeros are padding, or the high bytes of UTF-16."""
+    return 100 * sum(counts[digit] for digit in DIGITS) // max(sum(counts[1:]), 1)
 
 
-def build(layout: Layout, level: Tokens, lexicon: Lexicon, tuning: Tuning) -> TokenRecipe:
-    return TokenRecipe(
+def joiner_for(layout: Layout, counts: list[int]) -> int:
+    if layout.family != Family.TABLE or digit_percent(counts) < VALUE_DIGITS:
+        return SPACE
+    # Decimal commas outnumber the separators between their values, by up to two to one.
+    rivals = (
+        byte for byte in b";\t|" if layout.separator == ord(",") and 3 * counts[byte] > counts[ord(",")]
+    )
+    return next(rivals, layout.separator)
+
+
+def recipe_for(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon) -> TokenRecipe:
+    if layout.family == Family.TABLE and joiner == SPACE:  # each field is prose of its own
+        texts = [text.replace("none@", f"{FIELD}@") for text in lines(PATH)[Family.PROSE]]
+    else:
+        texts = lines(PATH)[FAMILIES[layout.family]]
+    tuning = next(tuning for tuning in map(Tuning.from_text, texts) if len(tuning.words) == level.contexts)
+    return build(layout, joiner, level, lexicon, tuning)
+
+
+def build(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon, tuning: Tuning) -> TokenRecipe:
+    wanted_bits = (lexicon.tokens * len(tuning.words) * level.room).bit_length()
+    recipe = TokenRecipe(
         tuple(map(_addend, tuning.words)),
         tuple(map(_addend, tuning.letters)),
+        min(max(wanted_bits, MIN_TABLE_BITS), level.table_bits),
         tuning.trust_rate,
         parse(tuning.hit_context),
         tuning.match_length,
         level.sure,
         lexicon,
         TO_PLAIN_TEXT[layout.saved_as],
-        layout.separator if layout.family == Family.TABLE else ord("\t"),
     )
-
-
-def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
-    """Those that the other recipes want, with more slots if a token recipe does."""
-    table_bits, index_bits = sizes_without_tokens(recipes, pieces, level)
-    spending = LEVELS[level.token_level]
-    room = sum(r.lexicon.tokens * len(r.words) * spending.room for r in recipes if isinstance(r, TokenRecipe))
-    return max(table_bits, min(room.bit_length(), level.table_bits)), index_bits
+    if layout.family != Family.TABLE:
+        return recipe
+    separator = layout.separator if joiner == SPACE else joiner
+    return recipe._replace(separator=separator, joiner=joiner, echo_context=parse(FIELD))
 
 
 def _addend(text: str) -> Addend:

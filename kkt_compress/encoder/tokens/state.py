@@ -7,13 +7,14 @@ from ...native.runtime.buffers import span, vector
 
 # What a pair of neighbouring bytes says of the place between them.
 BORDER = 1
-WORD_THEN_SPACE = 2
-SPACE_THEN_WORD = 4
+WORD_THEN_JOINER = 2
+JOINER_THEN_WORD = 4
 
 # What a byte can be.
-IN_WORD = 1  # as the decoder sees it: a spaced token that follows has its space
+IN_WORD = 1  # as the decoder sees it: a spaced token that follows has its joiner
 STARTS_WORD = 2
 CONTINUES_LETTER = 4  # of UTF-8
+JOINS = 8
 
 CHUNK = 1 << 12  # bytes whose borders are found at a time
 FLAGS_SHIFT = 5  # a shape is a token's flags above its length
@@ -65,7 +66,7 @@ class Lexer(Structure):
         (
             "found",
             span(c_uint32),
-        ),  # for each word of the text: its place in `words`, its shape, and its space
+        ),  # for each word of the text: its place in `words`, its shape, and its joiner
         ("found_count", c_int64),
         ("cursor", c_int64),  # in `found`
         ("entries", span(Entry)),

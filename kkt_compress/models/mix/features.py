@@ -51,6 +51,7 @@ class TokenFeature(enum.IntEnum):
     STEMS = 4  # hashes of the letters of the last four words that have any, in lower case
     MARKS = 5  # the last four words without letters
     PLACE = 6  # in the line, and inside brackets
+    ECHO = 7  # the word that came last time in the recipe's echo context, and how often it was right of late
 
 
 # Kept by the mixer for its selectors: how many contexts had a slot, and a bit for each, the last lowest.
@@ -81,6 +82,7 @@ _LAYOUTS: list[tuple[int, dict[str, int]]] = [
     (TokenFeature.STEMS, _row("w", range(1, 5), 4)),
     (TokenFeature.MARKS, _row("p", range(1, 5), 4)),
     (TokenFeature.PLACE, {"width": 2, "separators": 2, "lead": 4, "break": 4, "owner": 2, "bracket": 2}),
+    (TokenFeature.ECHO, {"echo": 4, "near": 3, "echoed": 2}),
     (SLOTS, {"known": 2, "found": 2}),
     (SampleFeature.FORECAST, {"channel": 1, "fraction": 1, "spread": 2, "size": 2, "value": 4}),
     (SampleFeature.ERRORS, {"e1": 1, "e2": 1, "ew": 1, "en": 1}),

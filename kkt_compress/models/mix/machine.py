@@ -124,7 +124,7 @@ class Machine:
             from .tokens.model import TokenCoder
 
             text = None if self._decoding else next(self._texts)
-            return TokenCoder(recipe, number, self._core, self._arena, text).code
+            return TokenCoder(recipe, self._core, self._arena, text).code
         mixer, model = (self._arena.new(*part) for part in _parts(recipe, size, self._decoding))
         _set_mixer(mixer, recipe.mixing, number, size)
         self._core.mixer = ctypes.pointer(mixer)

@@ -109,11 +109,12 @@ def _decode_until_cut(plan: Plan, data: memoryview, payload: memoryview, progres
         return 0
     machine = Machine(plan, data, payload[raw:], decoding=True)
 
-    def observe(start: int, stop: int, piece: Piece, written: int) -> None:
+    def observe(start: int, stop: int, piece: Piece, _: int) -> None:
         nonlocal decided
-        if written <= len(payload) or isinstance(piece, Raw):
+        has_ended = raw + machine.written > len(payload)
+        if not has_ended or isinstance(piece, Raw):
             decided = stop
-        if written > len(payload):
+        if has_ended:
             raise _PayloadEnded
         progress(stop - start)
 

@@ -74,13 +74,16 @@ class Lexicon(NamedTuple):
 class TokenRecipe(NamedTuple):
     words: tuple[Addend, ...]  # predict a word's first token
     letters: tuple[Addend, ...]  # predict the rest of a word that is spelled; as many as `words`
+    table_bits: int  # log2 of the bytes of its own slots
     trust_rate: int
     hit_context: int
     match_length: int  # tokens that must agree for a match
     sure: int  # as for ByteRecipe
     lexicon: Lexicon
     transform: int = Transform.NONE
-    separator: int = ord("\t")
+    separator: int = ord("\t")  # of a line's fields
+    joiner: int = ord(" ")  # the byte that is implied between two words
+    echo_context: int = 0
     preset: None = None
 
 

@@ -1,7 +1,7 @@
 """Cutting text into words and marks, counting them, and writing it again as tokens.
 
-A lone space between two words goes with the second, and is implied by its SPACED flag. A word that is too
-rare for the vocabulary is spelled, a token to each letter.
+A lone joiner, such as a space, between two words goes with the second, and is implied by its SPACED flag.
+A word that is too rare for the vocabulary is spelled, a token to each letter.
 """
 
 from ....models.mix.kernels.nibbles import HASH_A, HASH_B
@@ -24,10 +24,11 @@ from ..state import (
     CONTINUES_LETTER,
     FLAGS_SHIFT,
     IN_WORD,
+    JOINER_THEN_WORD,
+    JOINS,
     KEY_BYTES,
-    SPACE_THEN_WORD,
     STARTS_WORD,
-    WORD_THEN_SPACE,
+    WORD_THEN_JOINER,
     Lexer,
     Task,
 )
@@ -35,11 +36,10 @@ from ..state import (
 COUNT, SPELL, SAMPLE = Task.COUNT.value, Task.SPELL.value, Task.SAMPLE.value
 FULL = 1  # some buffer is too small for this text
 NOWHERE = 0  # the place in the table of every word that found no room
-HAS_SPACE, PLACE_SHIFT = 128, 8  # in an item of `found`, above its shape
+HAS_JOINER, PLACE_SHIFT = 128, 8  # in an item of `found`, above its shape
 LONGEST_LETTER = 4
 MAX_PROBES = 64
 AHEAD = 12  # words between asking for a place in the table and reading it
-SPACE = ord(" ")
 STRIDE, STRIDE_STEP = 256, 40507  # tokens that are sampled together; a prime number of strides between them
 
 
@@ -92,14 +92,14 @@ def _find(lexer: Record, position: int, shape: int, place: int, room: int) -> in
 
 @inline
 def _find_borders(lexer: Record, start: int, stop: int) -> int:
-    """How many words end from after `start` to `stop`. A lone space stays with the word after it."""
+    """How many words end from after `start` to `stop`. A lone joiner stays with the word after it."""
     data, pairs, borders = lexer.data, lexer.pairs, lexer.borders
     count = 0
     before = pairs[read_u16(data, start - 1)] if start > lexer.start else 0
     for position in range(start + 1, min(stop + 1, lexer.stop)):
         pair = pairs[read_u16(data, position - 1)]
         borders[count] = position
-        count += pair & BORDER & ~(before // WORD_THEN_SPACE & pair // SPACE_THEN_WORD)
+        count += pair & BORDER & ~(before // WORD_THEN_JOINER & pair // JOINER_THEN_WORD)
         before = pair
     borders[count] = stop
     return count + choose(stop == lexer.stop, 1, 0)
@@ -113,14 +113,14 @@ def _cut(lexer: Record, position: int, count: int) -> None:
     while index < count and total < len(found):
         border = lexer.borders[index]
         second = kinds[data[min(position + 1, border - 1)]]
-        spaces = choose((data[position] == SPACE) & (second & STARTS_WORD != 0), 1, 0)
+        spaces = choose((kinds[data[position]] & JOINS != 0) & (second & STARTS_WORD != 0), 1, 0)
         position += spaces
         is_spaced = (kinds[data[position]] & STARTS_WORD != 0) & (last_kind & IN_WORD <= spaces)
         length = min(border - position, MAX_LENGTH)
         shape = length | choose(is_spaced, SPACED << FLAGS_SHIFT, 0)
         place = _first_place(lexer, position, shape)
         prefetch(lexer.words, place)
-        found[total] = place << PLACE_SHIFT | spaces * HAS_SPACE | shape
+        found[total] = place << PLACE_SHIFT | spaces * HAS_JOINER | shape
         position, total = position + length, total + 1
         last_kind = kinds[data[position - 1]]
         index += choose(position == border, 1, 0)
@@ -135,8 +135,8 @@ def _count(lexer: Record) -> int:
         _cut(lexer, position, _find_borders(lexer, chunk, min(chunk + CHUNK, lexer.stop)))
         for index in range(first, lexer.found_count):
             item = found[index]
-            position += item // HAS_SPACE & 1
-            place = _find(lexer, position, item % HAS_SPACE, item >> PLACE_SHIFT, len(words) // 2)
+            position += item // HAS_JOINER & 1
+            place = _find(lexer, position, item % HAS_JOINER, item >> PLACE_SHIFT, len(words) // 2)
             words[place].count = min(words[place].count + 1, 255)
             found[index] = place << PLACE_SHIFT | item & 255
             position += item & MAX_LENGTH
@@ -164,7 +164,7 @@ def _spell(lexer: Record) -> int:
     while position < lexer.stop:
         item = lexer.found[cursor]
         prefetch(words, lexer.found[min(cursor + AHEAD, lexer.found_count - 1)] >> PLACE_SHIFT)
-        position += item // HAS_SPACE & 1
+        position += item // HAS_JOINER & 1
         word, end = words[item >> PLACE_SHIFT], position + (item & MAX_LENGTH)
         flags, is_rare = item >> FLAGS_SHIFT & SPACED, word.count < least
         if unlikely(count + MAX_LENGTH > len(lexer.tokens)):

@@ -4,19 +4,26 @@ from typing import Any
 
 from ...transforms import Transform
 from ..features import TokenFeature
-from ..header import Reader
+from ..header import MAX_TABLE_BITS, MIN_TABLE_BITS, Reader
 from ..recipe import Addend, Lexicon, TokenRecipe
 from ..state import MAX_CONTEXTS
 
 MAX_ENTRIES, MAX_NODES = 32_000, 16_000  # of a vocabulary, whose tree holds both as signed 16-bit numbers
 MAX_LISTED = 64  # bytes of a listing for each entry
 MAX_ADDEND_RATE = 127
-NUMBERS = {"trust_rate": (0, 1023), "match_length": (2, 8), "sure": (0, 1023), "separator": (0, 255)}
+NUMBERS = {
+    "table_bits": (MIN_TABLE_BITS, MAX_TABLE_BITS),
+    "trust_rate": (0, 1023),
+    "match_length": (2, 8),
+    "sure": (0, 1023),
+    "separator": (0, 255),
+    "joiner": (0, 255),
+}
 
 
 def write(recipe: TokenRecipe) -> list[int]:
     addends = (number for addend in recipe.words + recipe.letters for number in addend)
-    numbers = [len(recipe.words), *addends, recipe.hit_context, recipe.transform]
+    numbers = [len(recipe.words), *addends, recipe.hit_context, recipe.echo_context, recipe.transform]
     return [*numbers, *(getattr(recipe, name) for name in NUMBERS), *recipe.lexicon]
 
 
@@ -26,7 +33,7 @@ def read(reader: Reader, size: int) -> TokenRecipe:
         tuple(Addend(reader.context(known), reader.number("rate", 0, MAX_ADDEND_RATE)) for _ in range(count))
         for _ in range(2)
     )
-    plain: dict[str, Any] = {"hit_context": reader.context(known)}
+    plain: dict[str, Any] = {"hit_context": reader.context(known), "echo_context": reader.context(known)}
     plain["transform"] = reader.choice("transform", len(Transform))
     plain |= {name: reader.number(name, *bounds) for name, bounds in NUMBERS.items()}
     entries = reader.number("vocabulary size", 1, min(MAX_ENTRIES, size))

@@ -7,6 +7,7 @@ symbol. Its parents are 16-bit numbers of nodes: one for each node, and then one
 import ctypes
 import functools
 
+from ....native.runtime.buffers import CACHE_LINE
 from ....native.runtime.kernel import Kernel
 from ..features import forgetting_of
 from ..layout import Arena, Part, context_for, features_used, hit_bits, set_match, set_matching
@@ -21,6 +22,7 @@ from .state import (
     STATES,
     TOKEN_BYTES,
     Stage,
+    Summer,
     TokenModel,
 )
 
@@ -43,6 +45,7 @@ def parts(recipe: TokenRecipe, decoding: bool) -> Part:
     """The model's structure, and the lengths of its spans."""
     entries, nodes, listing, tokens = recipe.lexicon
     lengths = {
+        "summer.table": (1 << recipe.table_bits) + CACHE_LINE,
         "summer.sources": ROOTS * len(recipe.words),
         "tree": 16 * (nodes + BYTE_NODES),
         "tokens": FIRST_ENTRY + entries,
@@ -78,26 +81,27 @@ def _rates(addend: Addend) -> list[int]:
     return [max((2 * addend.rate * 5**count // 6**count + 1) // 2, floor) for count in range(16)]
 
 
+def _set_summer(summer: Summer, recipe: TokenRecipe) -> None:
+    for place, addend in enumerate(recipe.words + recipe.letters):
+        source = summer.sources.at(place)
+        source.context, source.rates.lanes[:] = context_for(addend.context, place), _rates(addend)
+    ctypes.memmove(summer.next_history, _next_history(), ctypes.sizeof(summer.next_history))
+    summer.key_shift = 64 - 8 - (recipe.table_bits - 6)
+    summer.inputs, summer.final_trust_rate = len(recipe.words), recipe.trust_rate * RATE_SCALE
+
+
 class TokenCoder:
-    def __init__(
-        self, recipe: TokenRecipe, number: int, core: Core, arena: Arena, text: Tokenised | None
-    ) -> None:
-        """`number` is the recipe's in its plan. Without a `text`, it decodes."""
+    def __init__(self, recipe: TokenRecipe, core: Core, arena: Arena, text: Tokenised | None) -> None:
+        """Without a `text`, it decodes."""
         self._recipe, self._text = recipe, text
         self._kernel = CODE[text is None]
         self._stop = 0  # of the last call
         model = self._model = arena.new(*parts(recipe, text is None))
         model.core, model.separator = ctypes.pointer(core), recipe.separator
-        addends = (*recipe.words, *recipe.letters)
-        model.used = features_used((*(addend.context for addend in addends), recipe.hit_context))
-        for place, addend in enumerate(addends):
-            source = model.summer.sources.at(place)
-            source.context, source.rates.lanes[:] = (
-                context_for(addend.context, 64 * number + place),
-                _rates(addend),
-            )
-        ctypes.memmove(model.summer.next_history, _next_history(), ctypes.sizeof(model.summer.next_history))
-        model.summer.inputs, model.summer.final_trust_rate = len(recipe.words), recipe.trust_rate * RATE_SCALE
+        model.joiner, model.echo_context = recipe.joiner, context_for(recipe.echo_context, 0)
+        contexts = (addend.context for addend in recipe.words + recipe.letters)
+        model.used = features_used((*contexts, recipe.hit_context, recipe.echo_context))
+        _set_summer(model.summer, recipe)
         set_matching(model, recipe, TOKEN_BYTES)
 
     def code(self, start: int, stop: int) -> None:

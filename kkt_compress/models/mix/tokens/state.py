@@ -32,7 +32,7 @@ BYTE_NODES = 17
 ESCAPE, TEXT_BASE, ENTRY_BASE = 31, 32, 48
 
 # Flags of a token. The listing gives the first two, and the others follow from its bytes and its code.
-SPACED = 1  # has a space before it, if the last byte was part of a word
+SPACED = 1  # has the recipe's joiner, such as a space, before it if the last byte was part of a word
 SPELLING = 2  # the next token is a letter of the same word
 INNER = 4  # is such a letter
 ENDS_IN_WORD = 8
@@ -44,6 +44,7 @@ STATES = 16  # of a slot's history
 STAGES = 4  # a nibble is its token's first or a later one, and the expected token's last or not
 LEVELS = 3  # of the tree that have their own trust; deeper ones share the last
 MAX_NESTING = 64
+ECHO_BITS = 12
 
 Text = vector(c_uint8, MAX_LENGTH + 1)
 
@@ -69,7 +70,7 @@ class Token(Structure):
         ("separators", c_uint8),  # likewise
         ("nesting", c_int8),  # 1 if it opens more brackets than it closes, -1 if fewer
         ("bracket", c_uint8),  # the last that it opens
-        ("padding", c_uint8 * 2),
+        ("near", c_uint16),  # the first three nibbles of its code, the first highest
     )
 
 
@@ -116,6 +117,8 @@ class Summer(Structure):
         ("hints", Nodes * (STAGES * HINTS)),  # the log-odds for the match model's nibble
         ("next_history", c_uint8 * (16 * 256)),  # by nibble and history
         ("trust_rate", Nodes),
+        ("table", span(c_uint8)),  # of slots, laid out as the core's
+        ("key_shift", c_int64),
         ("sources", span(Source)),  # for each root in turn
         ("inputs", c_int64),  # at each root
         ("hint", c_int64),
@@ -163,5 +166,9 @@ class TokenModel(Structure):
         ("hits", span(c_int32)),
         ("hit_shift", c_int64),
         ("separator", c_int64),
+        ("joiner", c_int64),
+        ("echo_context", Context),
+        ("echo_place", c_int64),  # of the next word
+        ("echoes", c_uint16 * (1 << ECHO_BITS)),
         ("place", Place),
     )

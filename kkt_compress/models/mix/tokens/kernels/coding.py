@@ -26,7 +26,6 @@ from . import summing
 from .tracking import MATCH, track
 
 ROOTS_SHIFT, GUESS = shift_of("roots"), shift_of("guess")
-SPACE = ord(" ")
 LAST_NIBBLE = 1 << 5  # a code below this has one nibble left, under its 1
 read_text, write_text = reader(Text), writer(Text)
 
@@ -39,7 +38,7 @@ def _token_at(history: View, cursor: int) -> int:
 @inline
 def _write(data: View, position: int, spaced: int, model: Record, number: int) -> None:
     """Bytes after the token's own are overwritten too. Later tokens and pieces replace them."""
-    data[position] = SPACE
+    data[position] = model.joiner
     if unlikely(position + spaced + MAX_LENGTH >= len(data)):
         for offset in range(len(data) - position - spaced):
             data[position + spaced + offset] = model.texts[number * (MAX_LENGTH + 1) + offset]
@@ -49,34 +48,24 @@ def _write(data: View, position: int, spaced: int, model: Record, number: int) -
 
 @inline
 def _code_token(
-    core: Record,
-    model: Record,
-    decoding: bool,
-    root: int,
-    codes: tuple[int, int],
-    hint: int,
+    core: Record, model: Record, decoding: bool, root: int, codes: tuple[int, int], hint: int
 ) -> int:
     """`codes` are those of the token and of the expected one."""
     (code, expected), summer = codes, model.summer
-    summing.hash_contexts(core, summer, model.features, root)
+    summing.hash_contexts(summer, model.features, root)
     node, depth = model.roots[root], 0
     if not decoding:  # an encoder knows its way, and waits for most of a token's slots at once
         second = max(model.tree[node * 16 + (code & 15)], node)
-        summing.fetch(core, summer, node)
-        summing.fetch(core, summer, second)
-        summing.fetch(core, summer, max(model.tree[second * 16 + (code >> 4 & 15)], second))
+        summing.fetch(summer, node)
+        summing.fetch(summer, second)
+        summing.fetch(summer, max(model.tree[second * 16 + (code >> 4 & 15)], second))
     while node >= 0:
         if decoding:
-            summing.fetch(core, summer, node)
+            summing.fetch(summer, node)
         summing.learn(core, summer)
         stage = min(depth, 1) + choose(expected < LAST_NIBBLE, 2, 0)
         nibble = summing.code_nibble(
-            core,
-            summer,
-            decoding,
-            code & 15,
-            (root, node, depth),
-            (expected & 15, hint * STAGES + stage),
+            core, summer, decoding, code & 15, (root, node, depth), (expected & 15, hint * STAGES + stage)
         )
         hint = choose(nibble == expected & 15, hint, DIVERGED)
         node = model.tree[node * 16 + nibble]
@@ -99,10 +88,8 @@ def code_tokens(decoding: bool) -> Any:
         while position < stop and cursor < len(history):
             matching.locate(core, model, recent, older)
             number = 0 if decoding else _token_at(history, cursor)
-            guess, standing = (
-                _token_at(history, cursor - match.distance),
-                core.constants.standings[match.state],
-            )
+            guess = _token_at(history, cursor - match.distance)
+            standing = core.constants.standings[match.state]
             expected, roots = tokens[guess], flags & SPELLING | tokens[guess].flags & INNER
             features[MATCH] = expected.klass | standing.feature | roots << ROOTS_SHIFT | guess << GUESS
             index = shift_right(hash_of(model.hit_context, features), model.hit_shift)
@@ -127,7 +114,7 @@ def code_tokens(decoding: bool) -> Any:
             model.hits[index] = matching.count_hit(core.constants, estimator, hit)
             match.state = standing.next[hit]
             recent, older = recent << 16 | number, older << 16 | shift_right(recent, 48)
-            track(model, number, token)
+            track(model, number, token, spaced)
             matching.compare(core, model, cursor, recent, older, 1)
         model.cursor, model.position, model.flags = cursor, position, flags
         model.core.coder, model.match = coder, match

@@ -1,7 +1,7 @@
 """Coding one nibble from the sum of its contexts' log-odds, with all 15 nodes of its tree in one vector.
 
 Slots are those of `nibbles`, but an estimator holds log-odds, and learns from the error of the sum. It so
-keeps only what the other contexts miss, and needs no weight and no logarithm: a context costs half as much.
+keeps only what the other contexts miss, and needs no weight and no logarithm: a context costs less.
 As in a KT estimator, the steps shrink as evidence gathers. Evidence is error, so a context that has been
 right all along stays quick to change.
 
@@ -40,9 +40,9 @@ ERROR_SHIFT, DITHER_SHIFT, COUNT_OFFSET = 10, 2, 17 + 4 * 9
 
 
 @inline
-def hash_contexts(core: Record, summer: Record, features: View, root: int) -> None:
+def hash_contexts(summer: Record, features: View, root: int) -> None:
     """Find each context's first bucket and its check, which hold for the whole of a token."""
-    inputs, key_shift = summer.inputs, core.key_shift
+    inputs, key_shift = summer.inputs, summer.key_shift
     for i in range(inputs):
         key = shift_right(hash_of(summer.sources[root * inputs + i].context, features), key_shift)
         summer.pending[i].first_bucket, summer.pending[i].next_check = (key >> 8) * BUCKET_BYTES, key
@@ -57,7 +57,7 @@ def _bucket(table: View, pending: Record, node: int) -> int:
 @inline
 def learn(core: Record, summer: Record) -> None:
     """Learn from the last nibble. Call it once before each nibble, after asking for that one's slots."""
-    table, path, signs, inputs = core.table, summer.path, core.constants.signs, summer.inputs
+    table, path, signs, inputs = summer.table, summer.path, core.constants.signs, summer.inputs
     dither = core.constants.dithers[shift_right(summer.steps * HASH_B, 64 - DITHER_BITS)]
     rounding, histories = dither.rounding, summer.nibble * 256
     error = (path.target - read_nodes(summer.predicted, 0)) & path.mask
@@ -81,10 +81,10 @@ def learn(core: Record, summer: Record) -> None:
 
 
 @inline
-def fetch(core: Record, summer: Record, node: int) -> None:
+def fetch(summer: Record, node: int) -> None:
     """Start to bring the slots at a node of the code tree into the cache."""
     for i in range(summer.inputs):
-        prefetch(core.table, _bucket(core.table, summer.pending[i], node))
+        prefetch(summer.table, _bucket(summer.table, summer.pending[i], node))
 
 
 @inline
@@ -101,7 +101,7 @@ def code_nibble(
     `hint` is the match model's expected nibble, and which of the summer's hints says how far to trust it.
     """
     (root, node, depth), (expected, trust) = place, hint
-    table, constants, inputs = core.table, core.constants, summer.inputs
+    table, constants, inputs = summer.table, core.constants, summer.inputs
     summer.hint, summer.hint_signs = trust, constants.signs[expected]
     total = times_sign(summer.hints[trust], constants.signs[expected])
     cells = min(depth, LEVELS - 1) * STATES

@@ -30,7 +30,7 @@ from ..state import (
 PREPARE, DECODE_TREE = Stage.PREPARE.value, Stage.DECODE_TREE.value
 TEXT_BYTES = MAX_LENGTH + 1
 MAX_TAIL_BITS = 56
-SPACE, LINE_FEED, ZERO, NINE = b" \n09"
+LINE_FEED, ZERO, NINE = b"\n09"
 OPENING, CLOSING = tuple(b"([{<"), tuple(b")]}>")
 
 # Where the trust in the match model starts, as log2-odds times 2^10.
@@ -49,7 +49,7 @@ def _prepare(model: Record) -> None:
     # The first nibble has none before it to learn from. The trust rate is still zero, so it teaches nothing.
     summer.path = core.constants.paths[0]
     for i in range(len(summer.pending)):
-        summer.pending[i].source, summer.pending[i].slot = summer.sources[0], len(core.table) + SPARE_SLOT
+        summer.pending[i].source, summer.pending[i].slot = summer.sources[0], len(summer.table) + SPARE_SLOT
     root = model.roots[LETTER_ROOT] = len(model.tree) // 16 - BYTE_NODES
     for byte in range(FIRST_ENTRY):
         token, node = model.tokens[byte], root + 1 + (byte >> 4)
@@ -63,7 +63,7 @@ def _prepare(model: Record) -> None:
 def _describe(model: Record, token: Record, start: int) -> None:
     """Fill in what the contexts need to know of a token's bytes, which are at `start` in the texts."""
     spaced, letters = token.flags & SPACED, model.core.constants.letters
-    token.tail, token.width = SPACE * spaced, spaced
+    token.tail, token.width = model.joiner * spaced, spaced
     nesting = byte = 0
     for offset in range(token.length):
         byte = model.texts[start + offset]
@@ -141,7 +141,7 @@ def _build_tree(model: Record, nodes: int) -> None:
         token, parent = model.tokens[FIRST_ENTRY + child - nodes], branches[parents[child]]
         code = parent.code | token.code << 4 * parent.depth
         token.code, token.klass = code | 16 << 4 * parent.depth, (code & 15) << 4 | code >> 4 & 15
-        token.flags |= parent.root
+        token.near, token.flags = token.klass << 4 | code >> 8 & 15, token.flags | parent.root
 
 
 @entry(TokenModel)
