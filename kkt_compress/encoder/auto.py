@@ -11,8 +11,8 @@ from ..models.mix import header
 from ..native.runtime.buffers import Buffer
 from . import by_name
 from .mix import MixEncoder
-from .packed.limits import MIN_LEVEL, Limits, limits_for
-from .packed.sites import Sites
+from .packed.limits import MIN_LEVEL, Limits, limits_for, sorts_for
+from .packed.sites import Sites, may_hold_bases
 
 if TYPE_CHECKING:  # a block with nothing to unpack imports neither
     from .packed.follower import Follower
@@ -70,10 +70,11 @@ class Scout:
         self._follower: Follower | None = None
 
     def encoder_for(self, data: Buffer, last: bool) -> Encoder:
-        if self._settings.level < MIN_LEVEL:
+        unpacks = self._settings.level >= MIN_LEVEL
+        if not unpacks and not may_hold_bases(data):
             return Plain()
-        has_sites, way_in = Sites(data).first() is not None, None
-        if has_sites and not last and not self._follower:
+        has_sites, way_in = Sites(data, sorts_for(self._settings.level)).first() is not None, None
+        if has_sites and unpacks and not last and not self._follower:
             from .packed import follower
 
             self._follower = follower.Follower()

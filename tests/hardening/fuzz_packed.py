@@ -10,6 +10,7 @@ import zlib
 
 import samples
 from packed_files import GZIP, ZLIB, deflated, png, wayward, zipped
+from sequence_files import ENCODINGS, fasta, fastq, genome, mutated, other_strand
 
 from kkt_compress import KktError
 from kkt_compress.encoder import mix
@@ -27,7 +28,16 @@ DAMAGED_COPIES = 6
 
 def packed_file(rng, depth=0):
     data = TEXT[rng.randrange(len(TEXT) - 500) :] if depth or rng.randrange(3) else packed_file(rng, 1) * 2
-    kind = rng.randrange(5)
+    kind = rng.randrange(8)
+    if kind == 5:
+        return rng.choice([*ENCODINGS.values()])(data)
+    if kind == 6:
+        options = rng.choice((b"\n", b"\r\n")), rng.randrange(2), rng.randrange(2)
+        return fastq(40, rng.randint(40, 90), rng.random(), *options)
+    if kind == 7:
+        bases = genome(2500, rng.random())
+        strains = bases, other_strand(mutated(bases, 15)), b"N" * 99 + bases[:700].lower() + b"AC" * 99
+        return fasta(*strains, width=rng.randint(32, 3000), ending=rng.choice((b"\n", b"\r\n")))
     if kind == 0:
         return png(
             rng.randint(1, 30), rng.randint(1, 20), rng.randint(1, 4), rng.random(), rng.randint(9, 900)

@@ -164,7 +164,7 @@ def test_memory_is_flat_for_one_scan_and_limited_for_several():
 @pytest.mark.parametrize("level", [3, 6])
 def test_the_encoder_has_the_memory_for_a_picture_that_fills_its_block(level):
     for size in (int(1.3**power) for power in range(26, 64)):
-        limits = limits_for(Settings(level=level), bytes(size))
+        limits = limits_for(Settings(level=level), size)
         assert size + limits.room(0, 0) + jpeg.memory(size) <= limits.memory <= 230 << 20
 
 

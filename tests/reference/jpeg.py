@@ -2,10 +2,8 @@
 
 import collections
 import itertools
-from types import SimpleNamespace
 
-from . import mix
-from .coder import Decoder
+from . import mix, mixers
 from .mix import bits, clamp, scale
 
 P = 256, 382, 432, 487, 512, 479, 375, 207
@@ -38,17 +36,8 @@ def first_weights(v, u):
     return [[weight << 16 for weight in weights] for weights in both]
 
 
-class Mixer(mix.Mixer):
+class Mixer(mixers.Mixer):
     residual = mix.Samples.residual
-
-    def __init__(self, block, number, inputs, weight_rate, bias_rate):
-        *contexts, selector = (mix.context_of((0xFFFF0 | word) << 3) for word in range(inputs + 1))
-        recipe = SimpleNamespace(inputs=contexts, selectors=[selector])
-        recipe.weight_rate, recipe.bias_rate = weight_rate, bias_rate
-        super().__init__(block, recipe, number)
-        self.trust = mix.PerNode(
-            lambda i, depth, *state: depth and mix.first_trust(inputs + 1, i, depth, *state)
-        )
 
 
 class Block:
@@ -86,11 +75,9 @@ def taps_of(here, near, v, u, y, x):
 
 class Model:
     def __init__(self, payload, table_bits):
-        shared = SimpleNamespace(
-            plan=SimpleNamespace(table_bits=table_bits), size=2**22, coder=Decoder(payload)
-        )
-        shared.table = collections.defaultdict(lambda: [mix.Slot(), mix.Slot()])
-        self.extents, self.values = Mixer(shared, 0, 2, 60, 16), Mixer(shared, 1, 3, 90, 10)
+        shared = mixers.shared(payload, table_bits)
+        self.extents = Mixer(shared, 0, range(2), [2], 60, 16)
+        self.values = Mixer(shared, 1, range(3), [3], 90, 10)
         self.weights = [[first_weights(*place) for place in ZIGZAG] for _ in range(4)]
 
     def picture(self, columns, rows, sampling, steps, unsent):

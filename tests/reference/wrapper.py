@@ -2,7 +2,7 @@
 
 import struct
 
-from . import container, deflate, mix
+from . import container, deflate, digits, mix, sequences
 from .container import Cursor, crc32, require
 
 
@@ -48,7 +48,16 @@ def undo_filters(output, side, size):
     return bytes(original)
 
 
-TRANSFORMS = {1: undo_chunks, 2: undo_deflate, 3: undo_filters}
+def undo_sequences(output, side, size):
+    effort = [number(side) for _ in range(7)]
+    return sequences.Model(output, size, effort, [side.take(number(side)) for _ in range(2)]).text()
+
+
+def undo_digits(output, side, size):
+    return digits.undo(Cursor(output), side, number)
+
+
+TRANSFORMS = {1: undo_chunks, 2: undo_deflate, 3: undo_filters, 5: undo_sequences, 6: undo_digits}
 
 
 def undo_range(side, main):

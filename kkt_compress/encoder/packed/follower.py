@@ -15,7 +15,7 @@ from ...native.runtime.buffers import allocate
 from .deflate import RAW, ZLIB, Entrance, after
 from .limits import EXPANSION
 from .opening import SITE_STEPS
-from .sites import Signature, Sites
+from .sites import PACKED, Signature, Sites
 
 ENTRANCES = {Signature.DEFLATE: RAW, Signature.ZLIB: ZLIB}
 # The most that one deflate block may take, packed and plain. zlib's are under 128 KiB and 8.1 MiB.
@@ -50,7 +50,7 @@ class Follower:
 
     def _skim(self, data: memoryview, way: tuple[int, Entrance] | None, scratch: memoryview) -> None:
         """Pass over every stream, to learn whether the last one is cut."""
-        sites, (position, entrance) = Sites(data), way or (0, None)
+        sites, (position, entrance) = Sites(data, [PACKED]), way or (0, None)
         while not self._entrance:
             if entrance:
                 length, entrance = self._advance(data[position:], entrance, STRIDE_BITS, scratch)

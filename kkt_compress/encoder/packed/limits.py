@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from ...models.base import MAX_BLOCK_SIZE, Settings
 from .. import levels, mix
+from .sites import EVERYTHING, SEQUENCES
 
-MIN_LEVEL = 3
+MIN_LEVEL = 3  # below it, only sequences are looked for
 MAX_DEPTH = 3  # as in a picture in a zip in a gzip
 
 # The outputs of all of a block's transforms, in times its size.
@@ -13,29 +14,41 @@ EXPANSION, LOW_EXPANSION = 64, 16
 # Steps for each byte of a block: for undoing its transforms, and for all that is tried to find them.
 INVERSE_STEPS, SEARCH_STEPS = 384, 1024
 
-# The mixer takes twice its input again, beside its tables.
-COPIES = 3
-# A section's main stream at each depth, in ROOM_UNITS to the level's block size. An inner one has more room,
-# so that a few members more do not split it.
+# A section's main stream at each depth, in ROOM_UNITS to the level's block size. An inner one may have more
+# room, so that a few members more do not split it.
 SECTION_ROOMS, ROOM_UNITS = (24, 26, 28), 16
+SEQUENCE_ROOM = 2  # in times the block's size, where nothing is unpacked
+MIN_ROOM = 1 << 20  # a transform's own model takes the mixer's memory, so that must be for a longer stream
+SPARE_SHARE = 8  # of a room, which outer sections may hold before an inner room shrinks
+ROOM_STEPS = 16  # by which a room shrinks to fit
 
 
 class Limits(NamedTuple):
+    settings: Settings
     rooms: tuple[int, ...]  # for a section at each depth
-    pool: int  # for the main streams that are held at once, the innermost COPIES times
+    pool: int  # for the main streams that are held at once, and for coding the innermost
     payload: int  # beyond which unpacking has lost
     memory: int  # all that encoding allocates
 
     def room(self, depth: int, held: int) -> int:
-        return min(self.rooms[depth], (self.pool - held) // COPIES)
+        rooms = (self.rooms[depth] * step // ROOM_STEPS for step in range(ROOM_STEPS, 0, -1))
+        return next((room for room in rooms if held + _section_memory(self.settings, room) <= self.pool), 0)
+
+
+def _section_memory(settings: Settings, room: int) -> int:
+    return room + mix.ENCODER.encode_memory(settings, room)
 
 
 def limits_for(settings: Settings, size: int) -> Limits:
     block_size = min(max(levels.LEVELS[settings.level].block_size, size), MAX_BLOCK_SIZE // 2)
-    rooms = tuple(min(block_size * room // ROOM_UNITS, (EXPANSION + 1) * size) for room in SECTION_ROOMS)
-    pool = min(sum(rooms[:-1]) + COPIES * rooms[-1], COPIES * (EXPANSION + 1) * size)
-    tables = mix.ENCODER.encode_memory(settings, rooms[-1]) - (COPIES - 1) * rooms[-1]
-    return Limits(rooms, pool, size, pool + tables + size)
+    most = max((EXPANSION + 1 if settings.level >= MIN_LEVEL else SEQUENCE_ROOM) * size, MIN_ROOM)
+    rooms = tuple(min(block_size * room // ROOM_UNITS, most) for room in SECTION_ROOMS)
+    pool = _section_memory(settings, rooms[0]) + rooms[0] // SPARE_SHARE
+    return Limits(settings, rooms, pool, size, pool + size)
+
+
+def sorts_for(level: int) -> tuple[int, ...]:
+    return EVERYTHING if level >= MIN_LEVEL else (SEQUENCES,)
 
 
 def attempts(level: int) -> list[tuple[int, int]]:

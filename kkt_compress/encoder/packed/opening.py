@@ -41,6 +41,10 @@ class Opening(NamedTuple):
     stages: Sequence[Stage] = ()
     searchable: bool = True  # whether the output may hold more that is packed
     resume: "Opener | None" = None  # for the rest of a stream that goes on at `stop`
+    worth: int | None = (
+        None  # about what the mixer would leave of the range, but for repeats, if not all of it
+    )
+    steps: int | None = None  # that the inverse takes, if the transform has checked itself
 
 
 # Takes the bytes from a site on, and the place for the output. It may raise NoRoom or Overworked.

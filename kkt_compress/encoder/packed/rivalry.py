@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+from typing import NamedTuple
 
 from ..analysis.survey import Surveyor
 
@@ -10,7 +11,13 @@ REPEATED_SHARE = 50  # repeats of less than one part in this many cannot cost mu
 KEPT_PERCENT = 90  # of packed bytes, the least that the mixer leaves
 
 
-def is_contested(data: memoryview, ranges: list[tuple[int, int]], length: int) -> bool:
+class Replaced(NamedTuple):
+    start: int
+    stop: int
+    worth: int  # see Opening
+
+
+def is_contested(data: memoryview, ranges: list[Replaced], length: int) -> bool:
     """`length` is that of the wrapped block, in which `ranges` were unpacked.
 
     A second copy of a packed file is free as it is. Unpacked, it may fall in another section, or be coded
@@ -18,11 +25,14 @@ def is_contested(data: memoryview, ranges: list[tuple[int, int]], length: int) -
     """
     if len(data) <= MAX_COMPARED or length >= len(data):
         return True
-    before = [*itertools.accumulate((stop - start for start, stop in ranges), initial=0)]
+    before = [*itertools.accumulate((each.worth for each in ranges), initial=0)]
 
     def packed_up_to(position: int) -> int:
         count = bisect.bisect(ranges, (position, 0))
-        return before[count] - max(ranges[count - 1][1] - position, 0) if count else 0
+        if count == 0:
+            return 0
+        start, stop, worth = ranges[count - 1]
+        return before[count] - max(stop - position, 0) * worth // (stop - start)
 
     repeats, _ = Surveyor(data).survey()
     repeated = sum(packed_up_to(copy.start + copy.length) - packed_up_to(copy.start) for copy in repeats)

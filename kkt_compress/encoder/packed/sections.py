@@ -1,6 +1,8 @@
 """Writing a wrapped block: filling sections with what the openers unpack, and checking every range.
 
 Nothing that an opener says is trusted. A range counts only once the decoder's own code has rebuilt it.
+Sequences are the exception, since that would double their time. Like the mixer, their model is one loop for
+both directions, and it compares each byte that the decoder would write.
 """
 
 from typing import NamedTuple
@@ -12,9 +14,10 @@ from ...models.wrapper import BYTES_PER_STEP, MODEL, header, ranges, scaled
 from ...models.wrapper.header import Section, Stream
 from ...native.runtime.buffers import allocate
 from .. import mix
-from . import deflate, jpeg, png
-from .limits import INVERSE_STEPS, MAX_DEPTH, SEARCH_STEPS, Limits, attempts
+from . import deflate, digits, jpeg, png, sequences
+from .limits import INVERSE_STEPS, MAX_DEPTH, SEARCH_STEPS, Limits, attempts, sorts_for
 from .opening import NOTHING, SITE_STEPS, NoRoom, Opener, Opening, Way, Workshop
+from .rivalry import Replaced
 from .sites import Signature, Sites
 
 OPENERS: dict[Signature, Opener] = {
@@ -22,6 +25,9 @@ OPENERS: dict[Signature, Opener] = {
     Signature.ZLIB: deflate.ZLIB,
     Signature.PNG: png.open_png,
     Signature.JPEG: jpeg.open_jpeg,
+    Signature.SEQUENCES: sequences.open_sequences,
+    Signature.DIGITS: digits.open_digits,
+    Signature.BEGUN_DIGITS: digits.open_begun_digits,
 }
 
 SPARE_STEPS = 1 << 17  # so that a tiny block can afford its first range
@@ -33,7 +39,7 @@ Span = tuple[int, int]
 
 class Wrapped(NamedTuple):
     coded: Coded
-    ranges: list[Span]  # of the block, in order
+    ranges: list[Replaced]  # of the block, in order
 
 
 class NoGain(Exception):
@@ -76,7 +82,7 @@ class _Block:
         self.inverse_steps = INVERSE_STEPS * size
         self.output_left = expansion * size
         self.payload, self.written = allocate(limits.payload), 0
-        self.ranges: list[Span] = []
+        self.ranges: list[Replaced] = []
         self._header_left = HEADER_BYTES
 
     def code(self, data: memoryview, progress: Progress) -> Stream:
@@ -162,7 +168,7 @@ class _Wrapper:
         return Stream(len(self._data), self._block.written - written, header.NUMBER, parameters)
 
     def _search(self, position: int, stop: int) -> None:
-        sites, way = Sites(self._data[:stop]), self._way_in
+        sites, way = Sites(self._data[:stop], sorts_for(self._block.workshop.settings.level)), self._way_in
         while self._block.workshop.meter.left > 0 and self._block.output_left > 0:
             if way is None:
                 if not (site := sites.first(position)):
@@ -214,11 +220,15 @@ class _Wrapper:
         block.output_left -= length
         block.inverse_steps -= steps
         if self._depth == 0:
-            block.ranges.append((site + opening.start, site + opening.stop))
+            worth = opening.worth or opening.stop - opening.start
+            block.ranges.append(Replaced(site + opening.start, site + opening.stop, worth))
         return opening
 
     def _check(self, opening: Opening, output: memoryview, original: memoryview) -> int | None:
         """The steps that rebuilding a range takes, if it comes out right and the block can afford them."""
+        if opening.steps is not None:
+            steps = ranges.STAGE_STEPS + len(output) + len(original) + opening.steps
+            return steps if steps <= self._block.inverse_steps else None
         search = self._block.workshop.meter
         meter, rebuilt = Meter(self._block.inverse_steps, search.spend), bytearray(len(original))
         try:

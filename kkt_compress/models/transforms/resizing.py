@@ -22,6 +22,8 @@ class Kind(enum.IntEnum):
     DEFLATE = 2
     PNG_FILTERS = 3
     JPEG = 4
+    SEQUENCES = 5
+    DIGITS = 6
 
 
 class Overworked(CorruptError):

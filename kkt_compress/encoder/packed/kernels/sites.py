@@ -4,23 +4,16 @@ Two bytes are too few to go by: one of zlib's headers is also the commonest inst
 counts only if its first block starts well, and data without streams never loads the kernels that unpack.
 """
 
-import ctypes
-from typing import Any
-
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
-
 from ....models.transforms.deflate.kernels.reading import END, INVALID, peek, read_header, read_token
 from ....models.transforms.deflate.state import DYNAMIC, FIXED
+from ....models.transforms.kernels.lanes import LANES, read_lanes, where
 from ....native.compiler.jit import Record, View, entry, inline
-from ....native.compiler.records import read_u16, read_u32, read_u64, reader
+from ....native.compiler.records import read_u16, read_u32, read_u64
 from ....native.compiler.scalars import trailing_zeros
-from ....native.runtime.buffers import vector
-from ..sites import MIN_PACKED, Search, Signature
+from ..sites import MIN_PACKED, PACKED, Search, Signature
+from .texts import find_text
 
-NONE, DEFLATE, ZLIB, PNG, JPEG = map(int, Signature)
-LANES = 32
+NONE, DEFLATE, ZLIB, PNG, JPEG, *_ = map(int, Signature)
 GZIP_MAGIC, ZIP_MAGIC, PNG_MAGIC, JPEG_MAGIC = (
     int.from_bytes(magic, "little")
     for magic in (b"\x1f\x8b\x08", b"PK\3\4", b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
@@ -33,22 +26,6 @@ PROBE = 512  # bytes of fixed blocks that are read
 MAX_SEGMENTS, FIRST_MARKER, TABLES = 64, 0xC0, 0xDB
 # One to four tables, each of 8-bit or of 16-bit numbers.
 TABLES_BYTES = tuple(65 * count + 64 * wide for count in range(1, 5) for wide in range(count + 1))
-
-read_lanes = reader(vector(ctypes.c_uint8, LANES))
-
-
-@intrinsic
-def where(_: Any, lanes: Any, mask: Any, value: Any) -> Any:
-    """A bit for each byte of `lanes` that is `value` under `mask`. Both are constants."""
-    if not isinstance(mask, types.IntegerLiteral) or not isinstance(value, types.IntegerLiteral):
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        masks, values = (ir.Constant(args[0].type, [x.literal_value] * LANES) for x in (mask, value))
-        equal = builder.icmp_unsigned("==", builder.and_(args[0], masks), values)
-        return builder.zext(builder.bitcast(equal, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(lanes, mask, value), emit
 
 
 @inline
@@ -136,9 +113,8 @@ def _signature(search: Record, position: int) -> int:
     return signature if _starts_well(search.reader, start, may_be_fixed) else NONE
 
 
-@entry(Search)
-def find(search: Record, first: int) -> int:
-    """The first signature from `first` on, with its site in `search.start`."""
+@inline
+def _find_packed(search: Record, first: int) -> int:
     data = search.reader.packed
     last = len(data) - MIN_PACKED
     for position in range(first, last + 1, LANES):
@@ -150,3 +126,9 @@ def find(search: Record, first: int) -> int:
             if signature != NONE:
                 return signature
     return NONE
+
+
+@entry(Search)
+def find(search: Record, first: int) -> int:
+    """The first signature of one sort from `first` on, with its site in `search.start`."""
+    return _find_packed(search, first) if search.sort == PACKED else find_text(search, first)

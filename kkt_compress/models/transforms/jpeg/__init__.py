@@ -7,6 +7,7 @@ but the Huffman-coded data, and then the model's payload. The side data says whe
 from collections.abc import Iterable
 
 from ....errors import CorruptError
+from ..mixers import MAX_TABLE_BITS, MIN_TABLE_BITS
 from ..resizing import Meter, SideReader, pack_numbers
 from . import model, pictures, planes
 
@@ -41,7 +42,7 @@ def forward(data: memoryview, starts: Iterable[int], meter: Meter) -> tuple[int,
 
 def inverse(source: memoryview, side: memoryview, target: memoryview, cut: bool, meter: Meter) -> int:
     reader = SideReader(side)
-    table_bits = reader.number(model.MIN_TABLE_BITS, model.MAX_TABLE_BITS)
+    table_bits = reader.number(MIN_TABLE_BITS, MAX_TABLE_BITS)
     plain_size = reader.number(1, len(target))
     plain, payload = SideReader(source[:plain_size]), source[plain_size:]
     unpacker = pictures.Unpacker(payload, table_bits, target, cut, meter)

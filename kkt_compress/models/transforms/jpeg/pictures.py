@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ....errors import CorruptError
 from ....native.runtime.buffers import Buffer, allocate
 from ....native.runtime.kernel import load_together
+from ..mixers import table_bits_for
 from ..resizing import Meter, SideReader, pack_numbers
 from . import markers, model
 from .planes import BAND_BLOCKS, Layout, Planes
@@ -54,7 +55,7 @@ class _Coder:
 
 class Packer(_Coder):
     def __init__(self, data: memoryview, meter: Meter) -> None:
-        self.table_bits = model.table_bits_for(len(data))
+        self.table_bits = table_bits_for(len(data))
         self._data, self._payload = data, allocate(len(data))
         room = len(data) // NOTE_SHARE + MIN_NOTE_BYTES
         self._pads, self._breaks = allocate(room), allocate(room)

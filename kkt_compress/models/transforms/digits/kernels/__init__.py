@@ -1,0 +1,1 @@
+"""The kernels for base64 and hex. Only the process that compiles imports these."""
