@@ -11,6 +11,7 @@ from .errors import (
     CorruptError,
     KktError,
     MemoryLimitError,
+    MissingReferenceError,
     NotKktError,
     OutputLimitError,
     TruncatedError,
@@ -20,6 +21,7 @@ from .errors import (
 if TYPE_CHECKING:
     from .container.block import Block
     from .encoder.lengths import code_length
+    from .models.linked.reference import Dictionary
     from .streams.access import blocks, read_block
     from .streams.file import KktFile, open
     from .streams.incremental import KktCompressor, KktDecompressor
@@ -32,11 +34,13 @@ __all__ = [
     "FLUSH_BLOCK",
     "Block",
     "CorruptError",
+    "Dictionary",
     "KktCompressor",
     "KktDecompressor",
     "KktError",
     "KktFile",
     "MemoryLimitError",
+    "MissingReferenceError",
     "NotKktError",
     "OutputLimitError",
     "TruncatedError",
@@ -52,6 +56,7 @@ __all__ = [
 _HOMES = {
     "FLUSH_BLOCK": "streams.options",
     "Block": "container.block",
+    "Dictionary": "models.linked.reference",
     "KktCompressor": "streams.incremental",
     "KktDecompressor": "streams.incremental",
     "KktFile": "streams.file",

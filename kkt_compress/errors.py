@@ -30,6 +30,19 @@ class UnsupportedError(KktError):
     """The archive is intact, and needs a newer kkt."""
 
 
+class MissingReferenceError(KktError):
+    """The archive needs the base or dictionary that `need` describes. `wrong` if another was given."""
+
+    def __init__(self, need: str, wrong: bool) -> None:
+        super().__init__(need, wrong)
+        self.need = need
+        self.wrong = wrong
+
+    def __str__(self) -> str:
+        option = "--patch-from" if self.need.startswith("base") else "-D"
+        return f"needs {self.need}, " + ("not the one given" if self.wrong else f"which {option} names")
+
+
 class MemoryLimitError(KktError):
     """One block needs more memory than is allowed. Both amounts are in bytes."""
 

@@ -4,10 +4,30 @@ from typing import Any
 
 import click
 
-from .options import FLAGS, GROUPS, Flag, UsageError
+from ..streams.options import DEFAULT_WINDOW
+from .options import FLAGS, GROUPS, VALUED, Flag, UsageError
 
 HELP_WIDTH = 80
 PATH = click.Path(readable=False)  # only for shell completion: errors are reported file by file
+
+
+class _Attached(click.Option):
+    """An option whose value may be left out, and so must follow an equals sign. See `_fill_in`."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        return f"{self.opts[0]}{self.metavar}", self.help or ""
+
+
+def _fill_in(arguments: list[str]) -> list[str]:
+    """Give a bare --long its value, or click would take the next word."""
+    filled: list[str] = []
+    is_value = False
+    for place, word in enumerate(arguments):
+        if word == "--" and not is_value:
+            return filled + arguments[place:]
+        filled.append(f"--long={DEFAULT_WINDOW}" if word == "--long" and not is_value else word)
+        is_value = not is_value and word in VALUED
+    return filled
 
 
 def _option(flag: Flag) -> click.Option:
@@ -16,7 +36,9 @@ def _option(flag: Flag) -> click.Option:
         details["type"] = PATH
     elif choices := details.pop("choices", None):
         details["type"] = click.Choice(choices)
-    return click.Option(flag.names, help=flag.help, hidden=flag.help is None, **details)
+    return (_Attached if details.get("metavar", "").startswith("[=") else click.Option)(
+        flag.names, help=flag.help, hidden=flag.help is None, **details
+    )
 
 
 COMMAND = click.Command(
@@ -53,7 +75,7 @@ def help_text(program: str) -> str:
     import textwrap
 
     page = click.HelpFormatter(width=HELP_WIDTH)
-    page.write(f"Usage: {program} {USAGE}\n\n{SUMMARY}\n")
+    page.write(f"Usage: {program} {USAGE}\n{SUMMARY}\n")
     sections = help_records()
     width = max(len(names) for records in sections.values() for names, _ in records)
     wrapper = textwrap.TextWrapper(HELP_WIDTH - width - 4, break_on_hyphens=False)  # names have hyphens
@@ -69,6 +91,6 @@ def help_text(program: str) -> str:
 def parse(arguments: list[str], program: str) -> dict[str, Any]:
     """Exits if the shell is asking for completions."""
     try:
-        return COMMAND.main(arguments, program, standalone_mode=False)
+        return COMMAND.main(_fill_in(arguments), program, standalone_mode=False)
     except click.UsageError as error:
         raise UsageError(error.format_message()) from None

@@ -61,6 +61,7 @@ def _file_facts(name: str, summary: Summary) -> Facts:
         "blocks": summary.blocks,
         **_sizes(summary.compressed, summary.original, summary.memory),
         "models": list(summary.models),
+        **({"needs": list(summary.needs)} if summary.needs else {}),
     }
 
 
@@ -88,6 +89,8 @@ class _Table:
         if self._needs_heading:
             self._heading(FILE_ROW, file)
         self._row(FILE_ROW, file | {"models": ",".join(file["models"])})
+        for need in file.get("needs", ()):
+            write_stdout(f"{'':>8}needs {need}\n")
         if blocks:
             self._heading(BLOCK_ROW, blocks[0])
         for block in blocks:

@@ -8,7 +8,7 @@ from .. import __version__
 from . import signals
 from .console import Console, explain, write_stdout
 from .files import occupy_standard_descriptors
-from .options import FLAGS, UsageError, interpret
+from .options import VALUED, UsageError, interpret
 from .plain import parse_plain
 
 
@@ -31,8 +31,7 @@ def _refuse_long_levels(arguments: list[str]) -> None:
     if any(re.match("-[^-]*[0-9]{2}", word) for word in arguments):
         from .arguments import split
 
-        valued = [name for flag in FLAGS if "metavar" in flag.details for name in flag.names]
-        for option in split(arguments, valued)[0]:
+        for option in split(arguments, VALUED)[0]:
             if level := re.search("[0-9]{2,}", "".join(name[1] for name in option.names)):
                 raise UsageError(f"there is no level {level[0]}: the levels are -1 to -9")
 

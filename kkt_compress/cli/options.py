@@ -9,7 +9,7 @@ from ..models.options import MODEL_OPTIONS, Option
 from .sizes import MAX_SIZE, parse_memory, parse_range, parse_size
 
 SUFFIX = ".kkt"
-ENCODER_OPTIONS = ("level", "block_size", "model", *MODEL_OPTIONS)
+ENCODER_OPTIONS = ("level", "block_size", "model", "long", "rsyncable", *MODEL_OPTIONS)
 
 Mode = Literal["compress", "decompress", "test", "list", "recover", "compile"]
 
@@ -25,6 +25,8 @@ class Options(NamedTuple):
     recursive: bool
     suffix: str
     encoding: dict[str, Any]  # the arguments of `make_encoding`
+    patch_from: str | None
+    dictionary: str | None
     threads: int
     memory: int | None
     output_limit: int | None
@@ -34,6 +36,11 @@ class Options(NamedTuple):
     json: bool
     progress: bool | None
     verbosity: int
+
+    @property
+    def reference(self) -> str | None:
+        """The path of the base or the dictionary."""
+        return self.patch_from or self.dictionary
 
     @property
     def writes(self) -> bool:
@@ -96,6 +103,11 @@ GROUPS = {
         _parsed("--range", "START:END", parse_range, "With -dc: only these bytes, END excluded."),
         _flag("--quick", "With -t: verify checksums without decoding."),
         _flag("--json", "With -l: print JSON."),
+        _option("-q --quiet", "Hide warnings; twice, errors too.", count=True),
+        _option("-v --verbose", "Report each file; with -l, each block.", count=True),
+        _option("--progress/--no-progress", "Always or never show a progress bar.", default=None),
+        _flag("-h --help", "Show this help."),
+        _flag("-V --version", "Show the version."),
     ],
     "Files": [
         _flag("-c --stdout", "Write to standard output."),
@@ -134,21 +146,19 @@ GROUPS = {
         ),
         _flag("-e --extreme"),  # for xz -9e
         _flag("-n --no-name"),  # for gzip -9n
+        _parsed("--long", "[=SIZE]", parse_size, "Find repeats up to SIZE back; 1G unless given."),
+        _option("--patch-from", "Code against the old version FILE.", metavar="FILE"),
+        _option("-D --dictionary", "Prime the model with the sample FILE.", metavar="FILE"),
+        _flag("--rsyncable", "End blocks where the content says."),
     ],
     "Models": [
         _option("--model", f"{', '.join(encoder.NAMES)}.", metavar="NAME", choices=encoder.NAMES),
         *(_model_option(name, option) for name, option in MODEL_OPTIONS.items()),
     ],
-    "Messages": [
-        _option("-q --quiet", "Hide warnings; twice, errors too.", count=True),
-        _option("-v --verbose", "Report each file; with -l, each block.", count=True),
-        _option("--progress/--no-progress", "Always or never show a progress bar.", default=None),
-        _flag("-h --help", "Show this help."),
-        _flag("-V --version", "Show the version."),
-    ],
 }
 
 FLAGS = [flag for group in GROUPS.values() for flag in group]
+VALUED = [name for flag in FLAGS if "metavar" in flag.details for name in flag.names if name != "--long"]
 
 
 def interpret(given: dict[str, Any]) -> Options:
@@ -159,6 +169,7 @@ def interpret(given: dict[str, Any]) -> Options:
     files = given["files"] or ("-",)
     folder = given["output_dir"]
     partial = given["range"] is not None
+    references = given["patch_from"], given["dictionary"]
     for broken, rule in (
         (to_stdout and output is not None, "-c and -o cannot be used together"),
         (output == "", "-o needs a name"),
@@ -174,6 +185,8 @@ def interpret(given: dict[str, Any]) -> Options:
         (partial and mode != "decompress", "--range needs -d"),
         (partial and not (to_stdout or output or files == ("-",)), "--range needs -c or -o"),
         (mode == "compile" and (given["files"] or output), "--compile takes no files"),
+        ("" in references, "-D and --patch-from need a name"),
+        (None not in references, "-D and --patch-from cannot be used together"),
         (given["quick"] and mode != "test", "--quick needs -t"),
         (given["json"] and mode != "list", "--json needs -l"),
         (not given["suffix"] or os.sep in given["suffix"], "a suffix cannot be empty or contain a slash"),
@@ -194,6 +207,8 @@ def interpret(given: dict[str, Any]) -> Options:
         recursive=given["recursive"],
         suffix=given["suffix"],
         encoding={name: given[name] for name in ENCODER_OPTIONS},
+        patch_from=given["patch_from"],
+        dictionary=given["dictionary"],
         threads=given["threads"],
         memory=given["memory"] or given["memlimit"] or None,  # as in xz, 0 is no limit
         output_limit=given["output_limit"],

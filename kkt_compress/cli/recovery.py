@@ -1,6 +1,6 @@
 """`kkt --recover`: what was repaired and what was lost, in words."""
 
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from ..models.base import Progress
 from ..streams.pool import Pool
@@ -8,13 +8,22 @@ from ..streams.recovery import Loss, recover_file
 from .routes import Refused
 from .transfer import Transfer
 
+if TYPE_CHECKING:
+    from ..models.linked.reference import Dictionary
 
-def recover(transfer: Transfer, pool: Pool, progress: Progress, output_limit: int | None) -> None:
+
+def recover(
+    transfer: Transfer,
+    pool: Pool,
+    progress: Progress,
+    output_limit: int | None,
+    reference: "Dictionary | None",
+) -> None:
     """Losses make the status 1, but the output is kept unless it is empty."""
     assert transfer.source
     try:
         result = recover_file(
-            transfer.source.as_file(), cast(IO[bytes], transfer), pool, progress, output_limit
+            transfer.source.as_file(), cast(IO[bytes], transfer), pool, progress, output_limit, reference
         )
     finally:
         pool.clear()  # after an error, nothing that is queued may reach this output or the next

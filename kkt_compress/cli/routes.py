@@ -61,6 +61,7 @@ class Routes:
         # For each name on the command line, what it stands for: paths, and routes with a problem.
         self._entries: list[tuple[str, list[str | Route]]] = [(top, []) for top in options.files]
         self._inputs: set[int] = set()
+        self._reference = _reference_identity(options)
         self._resolve = functools.cache(os.path.realpath)
         self.memory = 0  # in bytes
         writers: dict[str, str] = {}
@@ -83,7 +84,18 @@ class Routes:
             route = _job(entry, top, self._options) if isinstance(entry, str) else entry
             if route.target:
                 route = route._replace(problem=_danger(route.target, self._inputs, self._options))
-            yield route
+            yield route._replace(problem=self._harm_to_reference(route) or route.problem)
+
+    def _harm_to_reference(self, route: Route) -> Exception | None:
+        if self._reference is None:
+            return None
+        if self._options.remove and route.status and _identity(route.status) == self._reference:
+            return Skipped("is the base or the dictionary, which --rm does not delete")
+        if route.target and route.target.status and _identity(route.target.status) == self._reference:
+            return OSError(
+                errno.EINVAL, "is the base or the dictionary, which no output replaces", route.target.name
+            )
+        return None
 
     def _claim_output(self, route: Route, target: Target, writers: dict[str, str]) -> None:
         directory, name = os.path.split(target.name)
@@ -219,6 +231,19 @@ def _danger(target: Target, inputs: set[int], options: Options) -> Exception | N
 
 def already_exists(name: str) -> FileExistsError:
     return FileExistsError(errno.EEXIST, "already exists (-f replaces it)", name)
+
+
+def _reference_identity(options: Options) -> int | None:
+    if options.reference is None or options.mode == "list":
+        return None
+    status = os.stat(options.reference)
+    if (
+        STANDARD in options.files
+        and os.path.samestat(status, os.fstat(STDIN))
+        and not stat.S_ISREG(status.st_mode)
+    ):
+        raise UsageError("standard input cannot be both the input and the base or the dictionary")
+    return None if stat.S_ISCHR(status.st_mode) else _identity(status)
 
 
 def _identity(status: os.stat_result) -> int:

@@ -16,7 +16,7 @@ from ..container.header import MAGIC
 from ..container.reader import resembles_archive
 from ..models.base import Progress
 from ..streams import jobs
-from ..streams.options import Encoding, make_encoding
+from ..streams.options import Encoding, make_encoding, open_reference
 from ..streams.pool import Job, Pool
 from .compiling import explain_compiling
 from .console import Console, explain
@@ -38,6 +38,11 @@ class Run:
         self._options = options
         self._console = console
         self._encoding = _encoding_of(options) if options.mode == "compress" else None
+        self._reference = (
+            self._encoding.base or self._encoding.dictionary
+            if self._encoding
+            else open_reference(options.patch_from, options.dictionary)
+        )
         models = (
             [self._encoding.settings.model]
             if self._encoding
@@ -109,7 +114,7 @@ class Run:
         elif options.mode == "recover":
             from .recovery import recover
 
-            recover(transfer, self._pool, job.progress, options.output_limit)
+            recover(transfer, self._pool, job.progress, options.output_limit, self._reference)
             job.done(None)
         elif options.quick:
             jobs.quick_check(file, job.progress)
@@ -124,7 +129,13 @@ class Run:
         else:
             start, stop = options.range or (0, None)
             jobs.queue_decompression(
-                file, self._pool, job, start=start, stop=stop, output_limit=options.output_limit
+                file,
+                self._pool,
+                job,
+                start=start,
+                stop=stop,
+                output_limit=options.output_limit,
+                reference=self._reference,
             )
 
     def _is_foreign(self, route: Route, source: Source) -> bool:
@@ -164,7 +175,7 @@ class Run:
 
         with Source(output.temporary) as archive:
             job = Job(transfer.compare, self._progress(transfer), compared)
-            jobs.queue_decompression(archive.as_file(), self._pool, job)
+            jobs.queue_decompression(archive.as_file(), self._pool, job, reference=self._reference)
 
     def _finish(self, transfer: Transfer, error: Exception | None) -> None:
         transfer.finish(error)
@@ -220,6 +231,6 @@ def _flush_timer(source: Source, timeout: float) -> Callable[[], bool]:
 
 def _encoding_of(options: Options) -> Encoding:
     try:
-        return make_encoding(**options.encoding)
+        return make_encoding(**options.encoding, patch_from=options.patch_from, dictionary=options.dictionary)
     except ValueError as error:
         raise UsageError(str(error)) from None

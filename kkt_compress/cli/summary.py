@@ -24,6 +24,7 @@ class Summary:
     def __init__(self) -> None:
         self.streams = self.blocks = self.compressed = self.original = self._block_memory = 0
         self.models: dict[str, None] = {}  # in order of appearance
+        self.needs: dict[str, None] = {}  # likewise
 
     def add(self, block: Block) -> None:
         self._block_memory = max(self._block_memory, block.memory())
@@ -31,6 +32,8 @@ class Summary:
         self.blocks += 1
         self.original += block.size
         self.models[block.model] = None
+        if need := block.need():
+            self.needs[str(need)] = None
 
     def merge(self, other: "Summary") -> None:
         self._block_memory = max(self._block_memory, other._block_memory)

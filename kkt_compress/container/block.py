@@ -1,10 +1,12 @@
 """One block, coded by its model. The functions here run on any thread, or in another process."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import models
 from ..errors import CorruptError
-from ..models.base import STEPS_PER_BYTE, Coded, Encoder, Progress, Settings
+from ..models.base import STEPS_PER_BYTE, Coded, Encoder, Need, Progress, Settings
 from ..models.store import NUMBER as STORED
 from ..native.runtime.buffers import Buffer
 from .checks import checksum
@@ -46,26 +48,58 @@ class Block(NamedTuple):
 
     @property
     def model(self) -> str:
-        return models.by_number(self.header.model).name
+        return self._registration.name
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether it refers to bytes outside it."""
+        return self.header.model in models.LINKED
+
+    @property
+    def _registration(self) -> models.Registration:
+        return models.LINKED.get(self.header.model) or models.by_number(self.header.model)
+
+    def need(self) -> Need | None:
+        """The base or the dictionary that it is coded against."""
+        if not self.is_linked:
+            return None
+        self.memory()
+        return self._registration.load_linked().need(self.header.parameters, self.size)
+
+    def window(self) -> int:
+        """The most bytes of earlier blocks that are held while it is decoded."""
+        header = self.header
+        return (
+            min(header.offset, *header.parameters[:1])
+            if header.model == models.LONG and header.parameters
+            else 0
+        )
 
     def memory(self) -> int:
-        """The bytes that decoding allocates, the payload included. Checks the model's parameters."""
-        model = models.by_number(self.header.model).load()
-        try:
-            return self.header.payload_size + model.decode_memory(self.header.parameters, self.size)
-        except CorruptError as error:
-            raise CorruptError(error.reason, self.position) from None
+        """The bytes that decoding allocates, with the payload and the window. Checks the parameters."""
+        with blaming(self):
+            model = self._registration.load().decode_memory(self.header.parameters, self.size)
+        return self.header.payload_size + model + self.window()
 
     def work(self) -> int:
         """What decoding counts as against an output limit, in bytes: the size, or more if it is slow."""
-        steps = self.memory() // MEMORY_PER_STEP
-        steps += models.by_number(self.header.model).load().decode_work(self.header.parameters, self.size)
+        steps = (self.memory() - self.window()) // MEMORY_PER_STEP
+        steps += self._registration.load().decode_work(self.header.parameters, self.size)
         return max(self.size, steps // STEPS_PER_BYTE)
 
     def describe(self) -> str:
         """The model's parameters in a few words."""
         self.memory()
-        return models.by_number(self.header.model).load().describe(self.header.parameters, self.size)
+        return self._registration.load().describe(self.header.parameters, self.size)
+
+
+@contextlib.contextmanager
+def blaming(block: Block) -> Iterator[None]:
+    """Give a model's CorruptError the block's position."""
+    try:
+        yield
+    except CorruptError as error:
+        raise CorruptError(error.reason, block.position) from None
 
 
 def encode_block(
@@ -101,13 +135,16 @@ def check_payload(block: Block, payload_crc: int) -> None:
 
 
 def decode_block(payload: Buffer, block: Block, progress: Progress) -> Buffer:
-    """The verified original bytes. `block.memory()` has accepted the parameters."""
+    """The verified bytes of a block that is not linked. `block.memory()` has accepted the parameters."""
     header = block.header
     check_payload(block, header.crc.of(payload))
-    try:
+    with blaming(block):
         data = models.by_number(header.model).load().decode(header.parameters, payload, header.size, progress)
-    except CorruptError as error:
-        raise CorruptError(error.reason, block.position) from None
+    return verified(data, block)
+
+
+def verified(data: Buffer, block: Block) -> Buffer:
+    header = block.header
     if checksum(data, header.previous) != header.checksum:
         raise CorruptError("a block's decoded bytes do not match their checksum", block.position)
     if header.ends_line and data[-1:] != LINE_FEED:

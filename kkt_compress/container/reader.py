@@ -50,6 +50,15 @@ def read_up_to(file: IO[bytes], nbytes: int) -> bytes | bytearray:
     return data
 
 
+def read_payload(file: IO[bytes], block: Block, origin: int = 0) -> Buffer:
+    """From a seekable file, in which the archive starts at `origin`. It is not yet checked."""
+    file.seek(origin + block.payload_position)
+    payload = read_up_to(file, block.header.payload_size)
+    if len(payload) < block.header.payload_size:
+        raise truncated(file.seek(0, os.SEEK_END) - origin)
+    return payload
+
+
 class Chain:
     """Parses an archive's headers one after another, and checks that each follows the one before."""
 

@@ -26,11 +26,12 @@ class Link(NamedTuple):
 
 
 class Splitter:
-    """With `lines`, a block ends after its last line feed, if it has one."""
+    """With `lines`, a block ends after its last line feed, if it has one. `rsyncable` first shortens it."""
 
-    def __init__(self, block_size: int, lines: bool) -> None:
+    def __init__(self, block_size: int, lines: bool, rsyncable: bool = False) -> None:
         self._block_size = block_size
         self._lines = lines
+        self._rsyncable = rsyncable
         self._offset = 0
         self._previous = 0
         self._buffer: bytearray | memoryview = bytearray()
@@ -83,6 +84,10 @@ class Splitter:
         return self._link(data[:size], last=False)
 
     def _cut(self, full: memoryview) -> int:
+        if self._rsyncable:
+            from ..encoder.linked.cuts import content_cut
+
+            full = full[: content_cut(full)]
         if self._lines:
             for start in reversed(range(0, len(full), SEARCH_STEP)):
                 if length := full[start : start + SEARCH_STEP].tobytes().rfind(LINE_FEED) + 1:

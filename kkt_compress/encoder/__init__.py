@@ -14,7 +14,10 @@ from ..native.runtime.buffers import Buffer
 # The names whose encoder has choices to make, each a module here. Other models are their own encoders.
 POLICIES = ("auto", "mix")
 UNNAMED = ("wrapper",)  # models that only `auto` writes
-NAMES = ("auto", *(model.name for model in models.REGISTRY if model.name not in UNNAMED))
+NAMES = ("auto", *dict.fromkeys(model.name for model in models.REGISTRY if model.name not in UNNAMED))
+
+# Gives the encoder of each block of one input, from its bytes and whether it is the last, in order.
+Scout = Callable[[Buffer, bool], Encoder]
 
 
 def by_name(name: str) -> Encoder:
@@ -25,10 +28,9 @@ def by_name(name: str) -> Encoder:
     return cast(Encoder, models.by_name(name).load())
 
 
-def scout_for(settings: Settings) -> Callable[[Buffer, bool], Encoder]:
-    """Gives the encoder of each block of one input, from its bytes and whether it is the last, in order."""
+def scout_for(settings: Settings) -> Scout:
     if settings.model != "auto":
         return lambda data, last: by_name(settings.model)
-    from .auto import Scout
+    from . import auto
 
-    return Scout(settings).encoder_for
+    return auto.Scout(settings).encoder_for

@@ -4,10 +4,10 @@ This module is the registry. A model's module is imported when it is first used.
 """
 
 import importlib
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ..errors import UnsupportedError
-from .base import Model
+from ..errors import CorruptError, UnsupportedError
+from .base import Linked, Model
 
 
 class Registration(NamedTuple):
@@ -18,6 +18,9 @@ class Registration(NamedTuple):
 
     def load(self) -> Model:
         return getattr(importlib.import_module(f".{self.module}", __name__), self.attribute)
+
+    def load_linked(self) -> Linked:
+        return cast(Linked, self.load())
 
 
 REGISTRY = (
@@ -39,13 +42,24 @@ REGISTRY = (
     Registration(15, "mix", "mix", "IN_ORDER"),
 )
 
+# These refer to bytes outside their block, so no ordinary model may nest them.
+LONG, PATCH, DICTIONARY = 16, 17, 18
+LINKED = {
+    LONG: Registration(LONG, "long", "linked.long"),
+    PATCH: Registration(PATCH, "patch", "linked.patch"),
+    DICTIONARY: Registration(DICTIONARY, "dictionary", "linked.dictionary"),
+}
+
 
 def by_name(name: str) -> Registration:
     return next(registration for registration in REGISTRY if registration.name == name)
 
 
 def by_number(number: int) -> Registration:
+    """An ordinary model."""
     for registration in REGISTRY:
         if registration.number == number:
             return registration
+    if number in LINKED:
+        raise CorruptError(f"model {number} cannot be nested here")
     raise UnsupportedError(f"model {number} needs a newer kkt")

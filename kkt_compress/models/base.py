@@ -1,13 +1,17 @@
 """The interface between the container and the models."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, Unpack, cast
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Unpack, cast
 
 from ..native.runtime.buffers import Buffer
 from .options import MODEL_OPTIONS, ModelOptions
 
+if TYPE_CHECKING:
+    from .linked.reference import Dictionary
+
 MIN_BLOCK_SIZE = 1 << 10
 MAX_BLOCK_SIZE = 1 << 30
+SHORTEST_SHARE = 4  # a block that is cut by its content has at least the block size over this
 MAX_PARAMETERS = 1 << 16
 
 # Work is counted in steps: one context consulted for one bit or nibble, which takes a few nanoseconds.
@@ -110,6 +114,32 @@ class Model(Protocol):
 
     def describe(self, parameters: Parameters, size: int) -> str:
         """The parameters in a few words, for listings."""
+
+
+class Need:
+    """What a block needs: a base, by its XXH64 and size, or a dictionary, by the top half of its XXH64."""
+
+    def __init__(self, fingerprint: int, size: int | None) -> None:
+        self.fingerprint, self.size = fingerprint, size
+
+    def is_met_by(self, fingerprint: int, size: int) -> bool:
+        given = (fingerprint >> 32, None) if self.size is None else (fingerprint, size)
+        return given == (self.fingerprint, self.size)
+
+    def __str__(self) -> str:
+        if self.size is None:
+            return f"dictionary {self.fingerprint:08x}"
+        return f"base {self.fingerprint:016x} of {self.size} bytes"
+
+
+class Linked(Protocol):
+    """What a model has besides, if its blocks refer to bytes outside them."""
+
+    def need(self, parameters: Parameters, size: int) -> Need | None:
+        """`decode_memory` has accepted the parameters."""
+
+    def given(self, reference: "Dictionary | None") -> Model:
+        """The model that decodes with `reference`, and raises MissingReferenceError if it is wrong."""
 
 
 def reject_other_options(settings: Settings, *taken: str) -> None:

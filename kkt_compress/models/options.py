@@ -18,7 +18,7 @@ class ModelOptions(TypedDict, total=False):
         Option(
             "NAME",
             str,
-            "Order by block length: best, sqrt-log, log-log, log-over-loglog, half-log or power:C,A",
+            "best, sqrt-log, log-log, log-over-loglog, half-log or power:C,A",
             implies="kkt",
         ),
     ]

@@ -2,13 +2,16 @@
 
 import contextlib
 import os
-from typing import IO
+from collections.abc import Callable
+from typing import IO, Unpack
 
-from ..container.block import Block, decode_block
-from ..container.reader import Reader, read_up_to, truncated
-from ..models.base import ignore_progress
+from ..container.block import Block
+from ..container.reader import Reader, read_payload
+from .allowance import Allowance
 from .budget import Budget
 from .file import Path
+from .jobs import DecodeTasks
+from .options import References, open_reference
 
 
 def _opened(source: Path | IO[bytes]) -> contextlib.AbstractContextManager[IO[bytes]]:
@@ -26,12 +29,21 @@ def blocks(source: Path | IO[bytes]) -> list[Block]:
         return list(Reader(file))
 
 
-def read_block(source: Path | IO[bytes], block: Block, *, memory_limit: int | None = None) -> bytes:
-    """The verified original bytes of one of the archive's `blocks`. Nothing else in the archive is read."""
-    Budget(memory_limit).require(block.memory())
+def read_block(
+    source: Path | IO[bytes],
+    block: Block,
+    *,
+    memory_limit: int | None = None,
+    **references: Unpack[References],
+) -> bytes:
+    """The verified bytes of one of the archive's `blocks`. No other is decoded, but for its sources."""
     with _opened(source) as file:
-        file.seek(block.payload_position)
-        payload = read_up_to(file, block.header.payload_size)
-        if len(payload) < block.header.payload_size:
-            raise truncated(file.seek(0, os.SEEK_END))
-    return bytes(decode_block(payload, block, ignore_progress))
+        return block_reader(file, memory_limit, **references)(block)
+
+
+def block_reader(
+    file: IO[bytes], memory_limit: int | None = None, **references: Unpack[References]
+) -> Callable[[Block], bytes]:
+    """A `read_block` for several blocks of one archive, which keeps the window between them."""
+    tasks = DecodeTasks(Budget(memory_limit), Allowance(None), open_reference(**references), skips=(file, 0))
+    return lambda block: bytes(tasks.decode(lambda: read_payload(file, block), block))

@@ -10,7 +10,15 @@ from typing import IO, TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ..container.reader import is_seekable
 from . import lifetime
-from .options import FLUSH_BLOCK, EncoderOptions, check_flush_mode, make_encoding
+from .options import (
+    FLUSH_BLOCK,
+    EncoderOptions,
+    Encoding,
+    References,
+    check_flush_mode,
+    make_encoding,
+    open_reference,
+)
 from .pool import Pool
 from .raw import RawReader
 from .sink import Appender, Sink
@@ -66,12 +74,14 @@ class KktFile(io.BufferedIOBase):
             raise ValueError(f"invalid mode: {mode!r}")
         reading = mode[0] == "r"
         self._mode = "rb" if reading else "wb"
-        if reading and (level is not None or options):
+        if reading and (level is not None or options.keys() - References.__optional_keys__):
             raise ValueError("an archive says how it was compressed: give those options only when writing")
         if not reading and output_limit is not None:
             raise ValueError("an output limit applies only when reading")
         # Options are checked before the file is opened, so that a bad one destroys nothing.
         encoding = None if reading else make_encoding(level=level, **options)
+        reference = open_reference(options.get("patch_from"), options.get("dictionary")) if reading else None
+        _refuse_reference(filename, encoding)
         pool = Pool(threads, memory_limit, executor=executor)
         with contextlib.ExitStack() as cleanup:
             file: Any = filename
@@ -81,7 +91,7 @@ class KktFile(io.BufferedIOBase):
                 raise TypeError("filename must be a path or a binary file object")
             self._owned = file is not filename
             if encoding is None:
-                self._reader = io.BufferedReader(RawReader(file, pool, output_limit), BUFFER_SIZE)
+                self._reader = io.BufferedReader(RawReader(file, pool, output_limit, reference), BUFFER_SIZE)
             else:
                 self._writer = Writer(
                     (Appender if mode[0] == "a" else Sink)(file, self._owned), encoding, pool
@@ -193,6 +203,12 @@ class KktFile(io.BufferedIOBase):
     def _refuse(self, activity: str) -> Any:
         self._open_file()
         raise io.UnsupportedOperation(f"file not open for {activity}")
+
+
+def _refuse_reference(filename: Path | IO[bytes], encoding: Encoding | None) -> None:
+    reference = encoding and (encoding.base or encoding.dictionary)
+    if reference and isinstance(filename, str | bytes | os.PathLike) and reference.is_file(filename):
+        raise ValueError("an archive cannot be written over its own base or dictionary")
 
 
 def _is_failure(error: BaseException | None) -> bool:

@@ -13,8 +13,8 @@ from ..models.base import ignore_progress
 from ..native.runtime.buffers import Buffer, as_bytes
 from .allowance import Allowance
 from .budget import Budget
-from .jobs import Encoder
-from .options import FLUSH_BLOCK, EncoderOptions, check_flush_mode, make_encoding
+from .jobs import DecodeTasks, Encoder
+from .options import FLUSH_BLOCK, EncoderOptions, References, check_flush_mode, make_encoding, open_reference
 from .pool import Job, Pool, raise_error
 
 if TYPE_CHECKING:
@@ -80,12 +80,19 @@ class KktCompressor:
 class KktDecompressor:
     """Reads one stream, on the calling thread. A block's bytes come out only once all of it is verified."""
 
-    def __init__(self, *, memory_limit: int | None = None, output_limit: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        memory_limit: int | None = None,
+        output_limit: int | None = None,
+        **references: Unpack[References],
+    ) -> None:
         self.eof = False  # all of the stream has been returned
         self.needs_input = True  # False if `decompress(b"")` may return more
         self.unused_data = b""  # what followed the stream, once `eof` is set
         self._budget = Budget(memory_limit)
         self._allowance = Allowance(output_limit)
+        self._linked = DecodeTasks(self._budget, self._allowance, open_reference(**references))
         self._chain = Chain()
         self._input = bytearray()
         self._position = 0  # of the next block's header, in the archive
@@ -148,7 +155,10 @@ class KktDecompressor:
         if len(self._input) < block.compressed_size:
             return False
         payload = self._input[block.header_size : block.compressed_size]
-        self._output = memoryview(decode_block(payload, block, ignore_progress))
+        if block.is_linked:
+            self._output = memoryview(self._linked.decode(lambda: payload, block))
+        else:
+            self._output = memoryview(decode_block(payload, block, ignore_progress))
         del self._input[: block.compressed_size]
         self._position, self._block = block.end_position, None
         return True

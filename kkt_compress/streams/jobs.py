@@ -11,17 +11,23 @@ import io
 import os
 from collections.abc import Callable, Iterator
 from sys import is_finalizing
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from ..container.block import Block, decode_block, encode_block, store_block
-from ..container.reader import READ_STEP, Reader
+from ..container.reader import READ_STEP, Reader, is_seekable
 from ..container.splitter import Link, Splitter
 from ..encoder import scout_for
+from ..models import LONG
 from ..models.base import Progress, ignore_progress
 from ..native.runtime.buffers import Buffer
 from .allowance import Allowance
+from .budget import Budget
 from .options import Encoding
 from .pool import Job, Pool, Task
+
+if TYPE_CHECKING:
+    from ..models.linked.reference import Dictionary
+    from .linked import LinkedTasks
 
 FIRST_READ = 1 << 16  # bytes; small enough to come from the heap, which spares a small file a system call
 
@@ -41,14 +47,28 @@ def write_all(file: IO[bytes], data: Buffer) -> None:
 class EncodeTasks:
     """Makes the tasks for the blocks of one input, which must come in order."""
 
-    def __init__(self, encoding: Encoding) -> None:
-        self._settings = encoding.settings
+    def __init__(self, encoding: Encoding, budget: Budget) -> None:
+        self._settings, self._budget = encoding.settings, budget
         self._scout = scout_for(encoding.settings)
+        self._window_memory: Callable[[int], int] | None = None
+        if encoding.base or encoding.dictionary:
+            from ..encoder.linked.scouts import with_reference
+
+            self._scout = with_reference(self._scout, encoding.base, encoding.dictionary)
+        if encoding.window:
+            from ..encoder.linked.long import LongScout
+
+            self._scout = scout = LongScout(self._scout, encoding.window, encoding.block_size)
+            self._window_memory = scout.memory
 
     def make(self, data: memoryview, link: Link) -> Task:
-        encoder, size = self._scout(data, link.last), len(data)
+        size = len(data)
+        window = self._window_memory(size) if self._window_memory else 0
+        if window:
+            self._budget.require(size + window)  # before it grows
+        encoder = self._scout(data, link.last)
         memory = size + encoder.encode_memory(self._settings, size) if size else 0
-        return Task(encode_block, data, (link, encoder, self._settings), size, memory)
+        return Task(encode_block, data, (link, encoder, self._settings), size, memory, window)
 
 
 class Encoder:
@@ -58,8 +78,8 @@ class Encoder:
         self._encoding = encoding
         self._pool = pool
         self._job = job
-        self._tasks = EncodeTasks(encoding)
-        self._splitter = Splitter(encoding.block_size, encoding.lines)
+        self._tasks = EncodeTasks(encoding, pool.budget)
+        self._splitter = Splitter(encoding.block_size, encoding.lines, encoding.rsyncable)
         self._finished_one = False
 
     @property
@@ -126,11 +146,36 @@ def decode_part(payload: Buffer, block: Block, part: slice, progress: Progress) 
     return (data if part == slice(None) else memoryview(data)[part],)
 
 
-def decode_task(reader: Reader, block: Block, pool: Pool, part: slice = slice(None)) -> Task:
-    """The task for the reader's current block. The memory limit is applied before the payload is read."""
-    memory = block.memory()
-    pool.budget.require(memory)
-    return Task(decode_part, reader.payload(), (block, part), block.size, memory)
+class DecodeTasks:
+    """Makes the tasks for the blocks of one archive. See `LinkedTasks` for `skips`."""
+
+    def __init__(
+        self,
+        budget: Budget,
+        allowance: Allowance,
+        reference: "Dictionary | None",
+        skips: tuple[IO[bytes], int] | None = None,
+    ) -> None:
+        self._budget, self._allowance, self._reference, self._skips = budget, allowance, reference, skips
+        self._linked: LinkedTasks | None = None
+
+    def make(self, payload: Callable[[], Buffer], block: Block, part: slice = slice(None)) -> Task:
+        """The memory limit is applied before the payload is read."""
+        if block.is_linked:
+            if self._linked is None:
+                from . import linked
+
+                self._linked = linked.LinkedTasks(self._reference, self._skips, self._budget, self._allowance)
+            return self._linked.make(payload, block, part)
+        memory = block.memory()
+        self._budget.require(memory)
+        return Task(decode_part, payload(), (block, part), block.size, memory)
+
+    def decode(self, payload: Callable[[], Buffer], block: Block) -> Buffer:
+        """A whole block, on this thread."""
+        task = self.make(payload, block)
+        result = task.function(task.data, *task.arguments, ignore_progress)
+        return (task.finish(result) if task.finish else result)[0]
 
 
 def queue_decompression(
@@ -141,24 +186,30 @@ def queue_decompression(
     start: int = 0,
     stop: int | None = None,
     output_limit: int | None = None,
+    reference: "Dictionary | None" = None,
 ) -> None:
     """Queue every stream of `source`. Its errors go to `job.done`. Only verified bytes are written.
 
-    With `start` or `stop`, only the blocks that hold those original bytes are decoded, and nothing after
-    them is read. As in a slice, a range may reach past the end.
+    With `start` or `stop`, only the blocks that hold those original bytes are decoded, and those that they
+    copy from. Nothing after them is read.
+    As in a slice, a range may reach past the end.
     """
     if start < 0 or (stop is not None and stop < start):
         raise ValueError("a range cannot start below 0 or end before its start")
 
     def tasks() -> None:
         reader, allowance = Reader(source), Allowance(output_limit)
+        skips = (source, source.tell()) if start and is_seekable(source) else None
+        decoding = DecodeTasks(pool.budget, allowance, reference, skips)
         for block in reader:
             allowance.charge(block)
             if start <= block.start and (stop is None or block.stop <= stop):
-                pool.put(decode_task(reader, block, pool), job)
+                pool.put(decoding.make(reader.payload, block), job)
             elif start < block.stop and start != stop:
                 part = slice(max(start - block.start, 0), None if stop is None else stop - block.start)
-                pool.put(decode_task(reader, block, pool, part), job)
+                pool.put(decoding.make(reader.payload, block, part), job)
+            elif block.header.model == LONG and not skips and start != stop:  # a pipe cannot go back for it
+                pool.put(decoding.make(reader.payload, block, slice(0)), job)
             if job.error or (stop is not None and block.stop >= stop):
                 return
 

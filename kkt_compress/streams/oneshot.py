@@ -7,7 +7,7 @@ from ..container.splitter import Splitter
 from ..models.base import Progress, ignore_progress
 from ..native.runtime.buffers import Buffer, as_bytes
 from .jobs import EncodeTasks, queue_decompression
-from .options import EncoderOptions, make_encoding
+from .options import EncoderOptions, References, make_encoding, open_reference
 from .pool import Job, Pool
 
 if TYPE_CHECKING:
@@ -26,10 +26,13 @@ def compress(
 ) -> bytes:
     """One stream that holds the bytes of any buffer."""
     encoding = make_encoding(level=level, **options)
-    output, tasks = io.BytesIO(), EncodeTasks(encoding)
+    output = io.BytesIO()
     job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
-        for block, link in Splitter(encoding.block_size, encoding.lines).split(as_bytes(data)):
+        tasks = EncodeTasks(encoding, pool.budget)
+        for block, link in Splitter(encoding.block_size, encoding.lines, encoding.rsyncable).split(
+            as_bytes(data)
+        ):
             pool.put(tasks.make(block, link), job)
             if job.error:
                 break
@@ -46,12 +49,15 @@ def decompress(
     memory_limit: int | None = None,
     output_limit: int | None = None,
     progress: Progress | None = None,
+    **references: Unpack[References],
 ) -> bytes:
     """The original bytes of all the streams in `data`."""
     source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
     output = io.BytesIO()
     job = Job(output.write, progress or ignore_progress)
     with Pool(threads, memory_limit, executor=executor) as pool:
-        queue_decompression(source, pool, job, output_limit=output_limit)
+        queue_decompression(
+            source, pool, job, output_limit=output_limit, reference=open_reference(**references)
+        )
         pool.drain()
     return output.getvalue()

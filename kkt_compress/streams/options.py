@@ -1,29 +1,52 @@
 """The encoder's options, checked once. With the input, they alone decide the archive's bytes."""
 
 import operator
-from typing import NamedTuple, Unpack
+import os
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypedDict, Unpack
 
 from .. import encoder
 from ..models.base import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, Settings
 from ..models.options import ModelOptions
+from ..native.runtime.buffers import Buffer
+
+if TYPE_CHECKING:
+    from ..models.linked.reference import Dictionary
+
+Reference: TypeAlias = "Dictionary | Buffer | str | os.PathLike[str] | None"
 
 LEVELS = range(1, 10)
 DEFAULT_LEVEL = Settings().level
 FLUSH_BLOCK = 1  # as in `compression.zstd`
+RSYNCABLE_BLOCK_SIZE = 2 << 20  # smaller blocks lose less to an edit, and compress less
+DEFAULT_WINDOW = 1 << 30
+WINDOW_BITS = range(10, 37)  # as in zstd, so small a number is the window's logarithm
 
 
-class EncoderOptions(ModelOptions, total=False):
+class References(TypedDict, total=False):
+    """The options that reading takes too."""
+
+    patch_from: Reference
+    dictionary: Reference
+
+
+class EncoderOptions(ModelOptions, References, total=False):
     """The arguments of `make_encoding` other than the level, for the functions that pass them on."""
 
     model: str | None
     block_size: int | None
     lines: bool
+    rsyncable: bool
+    long: bool | int | None
 
 
 class Encoding(NamedTuple):
     settings: Settings
     block_size: int
     lines: bool
+    rsyncable: bool = False
+    window: int = 0
+    base: "Dictionary | None" = None
+    dictionary: "Dictionary | None" = None
 
     def memory(self, size: int) -> int:
         """What encoding a block of `size` takes, the block included, if it has nothing to unpack."""
@@ -36,6 +59,10 @@ def make_encoding(
     model: str | None = None,
     block_size: int | None = None,
     lines: bool = False,
+    rsyncable: bool = False,
+    long: bool | int | None = None,
+    patch_from: Reference = None,
+    dictionary: Reference = None,
     **options: Unpack[ModelOptions],
 ) -> Encoding:
     """Fill in the default for each option that is None, and raise ValueError for a bad one."""
@@ -47,7 +74,31 @@ def make_encoding(
     settings = Settings(model, level, **options)
     chosen = encoder.by_name(settings.model)
     chosen.check(settings)
-    return Encoding(settings, chosen.block_size(settings, block_size), bool(lines))
+    size, window = chosen.block_size(settings, block_size), _window(long)
+    if rsyncable and block_size is None:
+        size = min(size, RSYNCABLE_BLOCK_SIZE)
+    reference = open_reference(patch_from, dictionary)
+    references = (None, reference) if patch_from is None else (reference, None)
+    return Encoding(settings, size, bool(lines), bool(rsyncable), window, *references)
+
+
+def _window(long: bool | int | None) -> int:
+    if long is None or isinstance(long, bool):
+        return DEFAULT_WINDOW if long else 0
+    window = 1 << long if operator.index(long) in WINDOW_BITS else long
+    if not 1 << WINDOW_BITS[0] <= window <= 1 << WINDOW_BITS[-1]:
+        raise ValueError(f"the long window must be from 1 KiB to 64 GiB, not {long} bytes")
+    return window
+
+
+def open_reference(patch_from: Reference = None, dictionary: Reference = None) -> "Dictionary | None":
+    if patch_from is not None and dictionary is not None:
+        raise ValueError("a base and a dictionary cannot be used together")
+    if (source := dictionary if patch_from is None else patch_from) is None:
+        return None
+    from ..models.linked.reference import Dictionary
+
+    return source if isinstance(source, Dictionary) else Dictionary(source)
 
 
 def check_flush_mode(mode: int | None) -> None:

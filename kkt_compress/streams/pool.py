@@ -37,6 +37,8 @@ class Task(NamedTuple):
     arguments: tuple[Any, ...]
     size: int  # of the original bytes
     memory: int  # bytes in use while it runs, `data` included
+    window: int = 0  # bytes that its job holds besides, which its other tasks share
+    finish: Callable[[tuple[Buffer, ...]], tuple[Buffer, ...]] | None = None  # of the result, in its turn
 
 
 def raise_error(error: Exception | None) -> None:
@@ -76,6 +78,7 @@ class _Slot:
         self.ends_job = task is None
         self.size = task.size if task else 0
         self.memory = task.memory if task else 0
+        self.window, self.finish = (task.window, task.finish) if task else (0, None)
         self.future: Future[tuple[Buffer, ...]] | None = None
         self.result: tuple[Buffer, ...] = ()
         self.error = error
@@ -123,6 +126,7 @@ class Pool:
         self._threads = threads or (EXECUTOR_TASKS if executor else resources.cores())
         self._executor = executor
         self._own_threads: Executor | None = None
+        self._window = 0  # of the newest task
         self._process = 0  # that the threads belong to
         self._queue: collections.deque[_Slot] = collections.deque()
         self._held: _Slot | None = None  # not started: if it stays alone, it needs no thread
@@ -150,7 +154,8 @@ class Pool:
 
     def put(self, task: Task, job: Job) -> None:
         """Queue a task, and deliver the results that are ready."""
-        self.budget.require(task.memory)
+        self.budget.require(task.memory + task.window)
+        self._window = task.window
         slot = _Slot(job, task)
         del task
         alone = self._executor is None and (self._threads == 1 or slot.size < SMALL_TASK)
@@ -198,7 +203,10 @@ class Pool:
             pass
 
     def _memory(self) -> int:
-        return sum(slot.memory if slot.running or slot.task else slot.size for slot in self._queue)
+        window = max(self._window, *(slot.window for slot in self._queue), 0)
+        return window + sum(
+            slot.memory if slot.running or slot.task or slot.finish else slot.size for slot in self._queue
+        )
 
     def _has_room(self, new: _Slot) -> bool:
         tasks = [slot for slot in self._queue if not slot.ends_job]
@@ -266,7 +274,7 @@ class Pool:
                     self._write(slot)
                 except Exception as error:
                     job.error = error
-            slot.future, slot.result = None, ()
+            slot.future, slot.result, slot.finish = None, (), None
 
     @staticmethod
     def _write(slot: _Slot) -> None:
@@ -276,7 +284,7 @@ class Pool:
             slot.coded = slot.size
             slot.report()
             raise_error(slot.job.error)
-        for buffer in slot.result:
+        for buffer in slot.finish(slot.result) if slot.finish else slot.result:
             slot.job.write(buffer)
 
 

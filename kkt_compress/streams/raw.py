@@ -5,24 +5,31 @@ import collections
 import io
 import operator
 import os
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ..container.block import Block
 from ..container.reader import Reader, is_seekable
 from ..native.runtime.buffers import Buffer
 from .allowance import Allowance
-from .jobs import decode_task
+from .jobs import DecodeTasks
 from .pool import Job, Pool, raise_error
+
+if TYPE_CHECKING:
+    from ..models.linked.reference import Dictionary
 
 
 class RawReader(io.RawIOBase):
     """Decodes one block at first and after each seek. Once a read runs off it, the pool reads ahead."""
 
-    def __init__(self, file: IO[bytes], pool: Pool, output_limit: int | None) -> None:
+    def __init__(
+        self, file: IO[bytes], pool: Pool, output_limit: int | None, reference: "Dictionary | None" = None
+    ) -> None:
         self._file = file
         self._pool = pool
         self._allowance = Allowance(output_limit)
         self._origin = file.tell() if is_seekable(file) else 0
+        self._reference = reference
+        self._tasks: DecodeTasks | None = None  # its window outlives a seek
         self._index: list[Block] = []  # the first blocks, as far as any seek has needed
         self._position = 0
         self._current_start = 0
@@ -40,7 +47,7 @@ class RawReader(io.RawIOBase):
     def close(self) -> None:
         self._pool.close()
         self._decoded.clear()
-        self._current = memoryview(b"")
+        self._current, self._tasks = memoryview(b""), None
         super().close()
 
     def readinto(self, buffer: Any) -> int:
@@ -136,7 +143,10 @@ class RawReader(io.RawIOBase):
         try:
             block = next(reader)
             self._allowance.charge(block)
-            self._pool.put(decode_task(reader, block, self._pool), self._job)
+            if self._tasks is None:
+                skips = (self._file, self._origin) if self.seekable() else None
+                self._tasks = DecodeTasks(self._pool.budget, self._allowance, self._reference, skips)
+            self._pool.put(self._tasks.make(reader.payload, block), self._job)
             self._queued_stop = block.stop
         except StopIteration:
             self._reader = None

@@ -6,19 +6,24 @@ import functools
 import shutil
 import tempfile
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
+from ..container.block import Block
 from ..container.header import LEAD_BYTES
 from ..container.reader import READ_STEP, is_seekable, not_an_archive, resembles_archive
 from ..container.recovery.mend import Mending, decode_remains
 from ..container.recovery.salvage import Stream, find_streams
 from ..container.recovery.scan import Found, Scanner
-from ..errors import CorruptError
+from ..errors import CorruptError, MissingReferenceError
 from ..models.base import Partial, Progress, ignore_progress
 from ..native.runtime.buffers import Buffer
 from .allowance import Allowance
 from .jobs import write_all
 from .pool import Job, Pool, Task, raise_error
+
+if TYPE_CHECKING:
+    from ..container.recovery.linked import LinkedRescue
+    from ..models.linked.reference import Dictionary
 
 # An offset or a size may be bogus, so zeros are written only up to an allowance, in bytes. It starts from the
 # archive's length, and grows with each block that is verified.
@@ -49,11 +54,12 @@ def recover_file(
     pool: Pool,
     progress: Progress = ignore_progress,
     output_limit: int | None = None,
+    reference: "Dictionary | None" = None,
 ) -> Recovery:
     """Write all that the archive still tells. A pipe is first copied to a temporary file."""
     with _seekable(source) as file:
         scanner = Scanner(file)
-        rescue = _Rescue(scanner, target, pool, progress, output_limit)
+        rescue = _Rescue(scanner, target, pool, progress, output_limit, reference)
         streams, ends_in_gap = find_streams(scanner, rescue.decoded)
         lead = scanner.read(0, LEAD_BYTES)
         if not (streams or resembles_archive(lead) or any(scanner.scan())):
@@ -82,8 +88,15 @@ class _Rescue:
     """Each block and each loss is a job of its own, so that they reach the output in order."""
 
     def __init__(
-        self, scanner: Scanner, target: IO[bytes], pool: Pool, progress: Progress, output_limit: int | None
+        self,
+        scanner: Scanner,
+        target: IO[bytes],
+        pool: Pool,
+        progress: Progress,
+        output_limit: int | None,
+        reference: "Dictionary | None",
     ) -> None:
+        self._reference = reference
         self._scanner = scanner
         self._target = target
         self._pool = pool
@@ -95,6 +108,12 @@ class _Rescue:
         self._owed: list[int | None] = []  # losses wait for the next verified block, which may pay for them
         self._losses: list[Loss] = []
         self._repairs: list[int] = []
+
+    @functools.cached_property
+    def _linked(self) -> "LinkedRescue":
+        from ..container.recovery.linked import LinkedRescue
+
+        return LinkedRescue(self._reference)
 
     def stream(self, stream: Stream, starts: list[int]) -> None:
         """`starts` are the positions of all the runs of blocks, in order. A payload ends at the next one."""
@@ -114,10 +133,11 @@ class _Rescue:
     def decoded(self, found: Found) -> Buffer:
         """What a damaged block decodes to, gaps and all, ahead of its turn."""
         block = found.block
-        with contextlib.suppress(CorruptError):
+        with contextlib.suppress(CorruptError, MissingReferenceError):
             self._limit.charge(block)
             if self._pool.budget.allows(block.memory()) and (payload := self._scanner.payload(found)):
-                return decode_remains(payload, block, lambda _: self._progress(0)).data
+                remains = self._linked.remains if block.is_linked else decode_remains
+                return remains(payload, block, lambda _: self._progress(0)).data
         return b""
 
     def queue_loss(self, size: int | None) -> None:
@@ -142,12 +162,32 @@ class _Rescue:
         self._planned = block.stop
         payload = self._scanner.payload(found, next_start)
         damaged = header.crc.of(payload) != header.payload_crc
+        if block.is_linked:
+            return self._rescue_linked(payload, block, found.repaired or damaged)
         mending = Mending(block)
         job = Job(
             self._write, self._progress, functools.partial(self._done, mending, found.repaired or damaged)
         )
         self._pool.put(Task(mending.decode, payload, (), block.size, memory + damaged * len(payload)), job)
         self._pool.end(job)
+
+    def _rescue_linked(self, payload: bytes, block: Block, repaired: bool) -> None:
+        """On this thread, since what is left of it may depend on what was left of the blocks before."""
+        from ..container.recovery.linked import LOST, SOUND, marked_runs
+
+        self._pool.drain()
+        data, marks = self._linked.decode(payload, block, self._progress)
+        if marks is None:
+            self._write(data)
+            self._repairs += [block.position] * repaired
+            return
+        for part, mark in marked_runs(marks):
+            if mark == LOST:
+                self._owed.append(len(part))
+            elif mark == SOUND:
+                self._write(data[part.start : part.stop])
+            else:
+                self._write_unverified(data[part.start : part.stop])
 
     def _done(self, mending: Mending, repaired: bool, error: Exception | None) -> None:
         block = mending.block
@@ -163,12 +203,15 @@ class _Rescue:
         for part in remains.known:
             if part.start > end:
                 self._owed.append(part.start - end)
-            self._settle()
-            self._note(Loss(self._size, len(part), filled=True, unverified=True))
-            self._emit(remains.data[part.start : part.stop])
+            self._write_unverified(remains.data[part.start : part.stop])
             end = part.stop
         if end < size:
             self._owed.append(size - end)
+
+    def _write_unverified(self, data: Buffer) -> None:
+        self._settle()
+        self._note(Loss(self._size, len(data), filled=True, unverified=True))
+        self._emit(data)
 
     def _write(self, data: Buffer) -> None:
         self._allowance += FILL_PER_VERIFIED_BYTE * len(data)

@@ -1,6 +1,7 @@
 """Decoding a block whose payload may be damaged: all of it if one bit will mend it, or else what remains."""
 
 import contextlib
+from collections.abc import Iterator
 
 from ... import models
 from ...errors import CorruptError
@@ -22,21 +23,33 @@ class Mending:
 
     def decode(self, payload: bytes, progress: Progress) -> tuple[Buffer, ...]:
         """The verified bytes, or CorruptError. A bit is flipped back if CRC and checksum then match."""
-        block, header = self.block, self.block.header
-        if len(payload) == header.payload_size:
-            if not (syndrome := header.crc.of(payload) ^ header.payload_crc):
+        block = self.block
+        for candidate in repairs(payload, block):
+            if candidate is payload:
                 return (decode_block(payload, block, progress),)
-            for bit in locate_flips(header.crc, syndrome, len(payload)):
-                with contextlib.suppress(CorruptError):
-                    return (decode_block(flip(payload, bit), block, progress),)
+            with contextlib.suppress(CorruptError):
+                return (decode_block(candidate, block, progress),)
         self.remains = decode_remains(payload, block, progress)
         raise CorruptError("a block's payload is beyond repair", block.position)
 
 
-def decode_remains(payload: bytes, block: Block, progress: Progress) -> Partial:
-    """A code gives nonsense after damage, so it is cut at a blank sector, the one kind that shows."""
+def repairs(payload: bytes, block: Block) -> Iterator[Buffer]:
+    """The payload itself if it matches its CRC, or else each version that does with one bit flipped."""
     header = block.header
-    if header.payload_size < CODED_SHARE * header.size and (blank := payload.find(bytes(SECTOR))) >= 0:
-        payload = payload[:blank]
-    model = models.by_number(header.model).load()
-    return model.decode_partial(header.parameters, payload, header.size, progress)
+    if len(payload) == header.payload_size:
+        if syndrome := header.crc.of(payload) ^ header.payload_crc:
+            yield from (flip(payload, bit) for bit in locate_flips(header.crc, syndrome, len(payload)))
+        else:
+            yield payload
+
+
+def before_blank(payload: bytes, block: Block) -> bytes:
+    """A code gives nonsense after damage, so it is cut at a blank sector, the one kind that shows."""
+    if block.header.payload_size < CODED_SHARE * block.size and (blank := payload.find(bytes(SECTOR))) >= 0:
+        return payload[:blank]
+    return payload
+
+
+def decode_remains(payload: bytes, block: Block, progress: Progress) -> Partial:
+    model = models.by_number(block.header.model).load()
+    return model.decode_partial(block.header.parameters, before_blank(payload, block), block.size, progress)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ...models import store
-from ...models.base import MAX_BLOCK_SIZE
+from ...models.base import MAX_BLOCK_SIZE, MIN_BLOCK_SIZE, SHORTEST_SHARE
 from ...native.runtime.buffers import Buffer, allocate
 from ..header import MAGIC, Header, encode_header
 from ..reader import resembles_archive
@@ -78,6 +78,9 @@ def _may_continue(before: Header, after: Header) -> bool:
         return after.previous == before.checksum
     if before.ends_line or after.ends_line:
         return True
+    if before.size % MIN_BLOCK_SIZE:  # probably cut by content, which leaves at least a share of a block
+        shortest = 1 if after.last else before.size // SHORTEST_SHARE
+        return shortest <= after.size <= before.size * SHORTEST_SHARE
     return after.size <= before.size if after.last else after.size == before.size
 
 

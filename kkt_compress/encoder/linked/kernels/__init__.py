@@ -1,0 +1,1 @@
+"""The kernels that find what a block shares with bytes outside it."""

@@ -1,0 +1,165 @@
+"""The encoder of --patch-from. The base is indexed once, and each block is then aligned with it."""
+
+import ctypes
+import itertools
+from collections.abc import Sequence
+
+from ...models import PATCH, mix
+from ...models.base import MAX_BLOCK_SIZE, Coded, Encoder, Progress, Settings
+from ...models.linked import copies, edits, patch
+from ...models.linked.copies import Copy
+from ...models.linked.gaps import PrimedGaps, with_primer
+from ...models.linked.nested import Nested
+from ...models.linked.reference import Dictionary
+from ...models.mix import header
+from ...models.mix.pieces import SLACK
+from ...native.runtime.buffers import Buffer, allocate
+from ...native.runtime.kernel import Kernel, load_together
+from . import plans
+from .nested import Delegate, encode_nested, encode_script
+from .state import KERNELS, Alignment, Match
+
+INDEX_BASE = Kernel(f"{KERNELS}.alignment", "index_base")
+ALIGN = Kernel(f"{KERNELS}.alignment", "align")
+
+MIN_STRIDE = 4
+MAX_STRIDES = (1 << 24) - 1  # that the index holds: a larger base has longer ones, and loses short matches
+ENTRY_BYTES = 4
+BYTES_PER_COPY = 32  # a block has room for one copy in so many bytes
+SLICE = 1 << 20  # bytes searched between reports of progress
+
+PRIMER_PER_BYTE = 32  # bytes of the base that are learned from, for each that is not copied
+PAGE = 256  # excerpts are made of these
+ALWAYS_PRIMED = 1 << 16  # bytes of gaps; more are also coded without, since another model may suit them
+
+
+def _stride(base_size: int) -> int:
+    return max(MIN_STRIDE, -(-base_size // MAX_STRIDES))
+
+
+def _index_size(base_size: int) -> int:
+    return ENTRY_BYTES << max((base_size // _stride(base_size)).bit_length(), 1)
+
+
+def _longest_primer(size: int) -> int:
+    """Priming takes time in proportion to the block, whatever the base's size, and fits its output limit."""
+    return min(16 * size, 2 * size + (1 << 18), MAX_BLOCK_SIZE - size)
+
+
+def _alignment(base: Dictionary, index: memoryview) -> Alignment:
+    state = Alignment(stride=_stride(len(base.data)))
+    state.base.point_at(base.data)
+    state.index.point_at(index)
+    return state
+
+
+def _index(base: Dictionary, progress: Progress) -> memoryview:
+    load_together(INDEX_BASE, ALIGN, edits.CODE[False])
+    index = allocate(_index_size(len(base.data)))
+    state = _alignment(base, index)
+    for part in base.slices():
+        state.position = part.start
+        INDEX_BASE(state, part.stop)
+        progress(0)
+    return index
+
+
+def _find_copies(base: Dictionary, data: memoryview, progress: Progress) -> list[Copy]:
+    index = base.derived("index", lambda: _index(base, progress))
+    state = _alignment(base, index)
+    state.data.point_at(data)
+    matches = state.matches
+    matches.reserve(len(data) // BYTES_PER_COPY + 1)
+    for start in range(0, len(data), SLICE):
+        ALIGN(state, start + SLICE)
+        progress(0)
+    return [copy for copy in matches.copies() if copy.length >= copies.MIN_LENGTH]
+
+
+def _excerpts(found: Sequence[Copy], size: int, rest: int, base_size: int) -> list[range]:
+    """The base around where each gap would be in it, in proportion to the gap."""
+    budget = min(PRIMER_PER_BYTE * rest, _longest_primer(size))
+    if base_size <= budget:
+        return [range(base_size)] if base_size >= patch.MIN_PRIMER else []
+    pages: dict[int, None] = {}
+    for start, stop, before in copies.gaps(found, size):
+        middle = (before.source + before.length if before else 0) + (stop - start) // 2
+        radius = (stop - start) * budget // rest // 2
+        first, last = max(middle - radius, 0) // PAGE, min((middle + radius) // PAGE + 1, base_size // PAGE)
+        pages |= dict.fromkeys(range(first, last))
+    kept = sorted(itertools.islice(pages, _longest_primer(size) // PAGE))
+    runs = ([*run] for _, run in itertools.groupby(enumerate(kept), lambda pair: pair[1] - pair[0]))
+    return [range(run[0][1] * PAGE, (run[-1][1] + 1) * PAGE) for run in runs][:size]
+
+
+class WithBase(Delegate):
+    def __init__(self, inner: Encoder, base: Dictionary) -> None:
+        super().__init__(inner)
+        self._base = base
+
+    def encode_memory(self, settings: Settings, size: int) -> int:
+        base_size = len(self._base.data)
+        buffer = size + min(_longest_primer(size), base_size)
+        primed = plans.memory(buffer, settings.level)
+        coding = max(primed, self._inner.encode_memory(settings, size), edits.memory(size))
+        found = size // BYTES_PER_COPY * (ctypes.sizeof(Match) + copies.MEMORY_PER_COPY // 4)
+        return patch.base_memory(base_size, size) + _index_size(base_size) + found + 2 * size + coding
+
+    def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
+        data, base = memoryview(data), self._base
+        found = _find_copies(base, data, progress)
+        edited = sum(copy.length for copy in found if copy.edited)
+        edits_payload = self._edits(data, found, edited, progress)
+        if edits_payload is None:
+            found, edited, edits_payload = [copy for copy in found if not copy.edited], 0, b""
+        rest = copies.gather(data, found)
+        progress(len(data) - edited - len(rest))
+        excerpts, nested, payload = self._gaps(data, found, rest, settings, progress)
+        script, script_payload = encode_script(patch.write_script(found, excerpts), settings, progress)
+        base.release()
+        counts = len(found), len(excerpts), sum(map(len, excerpts)), edited, len(edits_payload)
+        layout = patch.Layout(base.fingerprint, len(base.data), *counts, script, nested)
+        return Coded(PATCH, layout.numbers(), b"".join([script_payload, edits_payload, payload]))
+
+    def _edits(self, data: memoryview, found: list[Copy], edited: int, progress: Progress) -> Buffer | None:
+        """Their payload, unless it is longer than they are."""
+        if not edited:
+            return b""
+        payload = allocate(edited + SLACK)
+        coder = edits.EditCoder(self._base.data, data, payload, edited, decoding=False)
+        for start, stop in coder.run(found):
+            progress(stop - start)
+        length = coder.finish()
+        return payload[:length] if length <= len(payload) else None
+
+    def _gaps(
+        self, data: memoryview, found: list[Copy], rest: Buffer, settings: Settings, progress: Progress
+    ) -> tuple[list[range], Nested, Buffer]:
+        """The excerpts that prime, if any do, and the code of the gaps."""
+        excerpts = _excerpts(found, len(data), len(rest), len(self._base.data)) if rest else []
+        if not found and len(self._base.data) > _longest_primer(len(data)):
+            excerpts = []  # nothing says which part of the base is related
+        primed = self._primed(data, found, rest, excerpts, settings, progress) if excerpts else None
+        if primed and len(primed.payload) < len(rest) <= ALWAYS_PRIMED:
+            return excerpts, Nested.of(len(rest), primed), primed.payload
+        nested, payload = encode_nested(
+            rest, self._inner, settings, (lambda _: progress(0)) if excerpts else progress
+        )
+        if primed and len(primed.payload) < len(payload):
+            return excerpts, Nested.of(len(rest), primed), primed.payload
+        return [], nested, payload
+
+    def _primed(
+        self,
+        data: memoryview,
+        found: list[Copy],
+        rest: Buffer,
+        excerpts: list[range],
+        settings: Settings,
+        progress: Progress,
+    ) -> Coded | None:
+        buffer = with_primer(self._base.data, excerpts, len(data))
+        buffer[-len(data) :] = data
+        plan = plans.plan_for(buffer, len(buffer) - len(data), rest, settings.level)
+        payload = PrimedGaps(plan, buffer, found, excerpts).encode(progress)
+        return None if payload is None else Coded(mix.NUMBER, header.write(plan), payload)
