@@ -63,3 +63,10 @@ def test_the_plain_decoder_agrees():
     archive = round_trip(data, level=3)
     assert "digits" in blocks_of(archive)[0].describe()
     assert container.decode(archive, plain_wrapper.MODELS) == data
+
+
+@pytest.mark.parametrize("name", ["bare", "wrapped"])
+def test_zeros_are_not_taken_for_bases(name):
+    data = bytes(9000) + TEXT + bytes(9000) + TEXT[::-1]
+    assert "sequences" not in blocks_of(archive := round_trip(ENCODINGS[name](data)))[0].describe()
+    assert len(archive) < len(compress(data)) * 1.05

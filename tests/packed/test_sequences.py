@@ -112,3 +112,8 @@ def test_the_encoder_has_the_memory_for_sequences_that_fill_their_block(level):
     for size in (int(1.3**power) for power in range(32, 61)):
         limits = limits_for(Settings(level=level), size)
         assert size + limits.room(0, 0) + sequences.memory(size) <= limits.memory
+
+
+def test_a_word_that_spells_bases_does_not_prolong_sequences():
+    data = fasta(BASES[:9000])
+    assert sequences.census_of(memoryview(data + b"a\nfat\ncat\n" * 5000)).stop <= len(data) + 2

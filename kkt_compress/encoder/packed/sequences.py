@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from ...models.transforms import sequences
 from ...models.transforms.resizing import Kind
-from ...models.transforms.sequences.model import LEAST, MOST, Effort
+from ...models.transforms.sequences.model import LEAST, MOST, Effort, most_index_bits
 from ...models.transforms.sequences.state import Census
 from ...models.wrapper.ranges import Stage
 from .opening import NoRoom, Opening, Workshop
 
 MIN_SIZE = 1 << 12  # that pays for a model of its own
-# The mixer knows more about text. If names are over one part in this many of FASTA, a sample decides.
-NAMES_SHARE, SAMPLE = 8, 1 << 17
+# The mixer knows more about text. If names are over one part in so many, a sample decides.
+FASTA_SHARE, FASTQ_SHARE, SAMPLE = 8, 2, 1 << 17
 # Without repeats the mixer leaves about this much more than the model, and a quarter of the range at least.
 WORTH_PERCENT, BASES_PER_BYTE = 120, 4
 
@@ -42,10 +42,10 @@ def open_sequences(data: memoryview, target: memoryview, workshop: Workshop) -> 
     size = census.stop
     workshop.meter.spend(census.text.position)
     if size < MIN_SIZE or sequences.memory(size) > workshop.spare_memory:
-        return Opening(0, size)
+        return Opening(0, size or census.text.position)
     if len(target) < size // 2:
         raise NoRoom
-    is_doubtful = not any(census.qualities) and (size - census.bases) * NAMES_SHARE > size
+    is_doubtful = sum(census.names) * (FASTQ_SHARE if any(census.qualities) else FASTA_SHARE) > size
     if is_doubtful and not _pays(data[: min(size, SAMPLE)], target, workshop):
         return Opening(0, size)
     coded = sequences.forward(data, census, _effort(census, workshop), target, workshop.meter)
@@ -60,7 +60,9 @@ def _effort(census: Census, workshop: Workshop) -> Effort:
     level, bits, has_reads = LEVELS[workshop.settings.level], census.bases.bit_length(), any(census.qualities)
     word_length = max(bits // 2 + 1, MIN_WORD) if has_reads else GENOME_WORD
     sparseness = min(max(bits - level.index_bits, 0 if has_reads else level.sparseness), MOST.sparseness)
-    index_bits = min(level.index_bits, max(bits + 1 - sparseness, LEAST.index_bits))
+    index_bits = min(
+        level.index_bits, max(bits + 1 - sparseness, LEAST.index_bits), most_index_bits(census.stop)
+    )
     return Effort(*level.counts, index_bits, word_length, sparseness)
 
 

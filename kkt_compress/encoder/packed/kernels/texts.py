@@ -10,6 +10,7 @@ from ..sites import TEXTS, Signature
 NONE, SEQUENCES = int(Signature.NONE), int(Signature.SEQUENCES)
 DIGITS, BEGUN_DIGITS = int(Signature.DIGITS), int(Signature.BEGUN_DIGITS)
 FASTA_MARK, FASTQ_MARK = b">@"
+ZERO_DIGIT, MAX_ZEROS = ord("A"), 24  # base64 of sparse data also looks like bases
 MAX_NAME = 1 << 10
 LONG_LINE = 1 << 12  # bases that need nothing around them to count
 MIN_DIGITS, DIGITS_SHARE = 512, 512  # runs pay for a wrapper with so many bytes, and one part in so many
@@ -17,10 +18,10 @@ MIN_DIGITS, DIGITS_SHARE = 512, 512  # runs pay for a wrapper with so many bytes
 
 @inline
 def _are_bases(data: View, start: int) -> bool:
-    position = start
+    position, zeros = start, 0
     while position < min(start + MIN_LINE, len(data)) and not FOREIGN[data[position]]:
-        position += 1
-    return position == start + MIN_LINE
+        position, zeros = position + 1, zeros + (data[position] == ZERO_DIGIT)
+    return position == start + MIN_LINE and zeros <= MAX_ZEROS
 
 
 @inline

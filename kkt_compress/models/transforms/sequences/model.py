@@ -86,7 +86,8 @@ class Model(Mixers):
         for spelling, symbols in zip((state.names, state.qualities), spellings, strict=True):
             _set_code(spelling, symbols)
         self._set_strands(effort, size)
-        self.steps = self.covered = 0  # the bytes that owe nothing to what lies beyond the payload
+        self.steps = 0  # of work so far
+        self.covered = 0  # the bytes that owe nothing to what lies beyond the payload
 
     def run(self, meter: Meter, may_overrun: bool) -> bool:
         """Whether all the data was coded. Unless it `may_overrun`, this stops at the payload's end."""

@@ -48,7 +48,7 @@ class Census(Structure):
         ("names", c_int64 * 256),  # how often each byte occurs in them
         ("qualities", c_int64 * 256),
         ("bases", c_int64),
-        ("stop", c_int64),  # of the last item that is not a name
+        ("stop", c_int64),  # of the sequences
     )
 
 

@@ -27,7 +27,10 @@ def _vote(match: Record) -> int:
 
 @inline
 def _set_features(strands: Record, features: View) -> int:
-    """Return the hint."""
+    """Return the hint. The most useful contexts come first, since a fast level takes only those.
+
+    They are: the best match and its last misses; the frame; order 9; and then mixtures of those.
+    """
     matches, recent, phase = strands.matches, strands.recent, frame(strands)
     best, second = matches[0], matches[1]
     features[0] = _vote(best) | (best.misses & 0xFF) << 8 | (recent & 0x3F) << 16

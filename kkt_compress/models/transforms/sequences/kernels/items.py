@@ -22,7 +22,8 @@ from .letters import FOREIGN
 
 LINE_FEED, RETURN, SPACE, PLUS = b"\n\r +"
 FOREIGN_SHARE = 8  # a line of bases has at most one other letter in this many
-MAX_INTERLUDE = 1 << 13  # bytes of names in a row; enough for the header between two members of a tar
+MIN_LETTERS = 16  # a paragraph with fewer may be a word of ordinary text, and does not extend a range
+MAX_INTERLUDE = 1 << 13  # bytes between longer ones; enough for the header between two members of a tar
 
 
 @inline
@@ -163,7 +164,7 @@ def lay_out(text: Record, decoding: bool, letters: View) -> None:
 
 @entry(Census)
 def take_census(census: Record, _: int) -> int:
-    """Go on until the items have been names for too long."""
+    """Go on to the end of the data, or until an interlude is too long."""
     text = census.text
     data = text.data
     while text.position < len(data):
@@ -177,11 +178,13 @@ def take_census(census: Record, _: int) -> int:
             for position in range(start, text.position):
                 census.names[data[position]] += 1
         elif kind <= BASES_AGAIN:
-            text.position = census.stop = start + byte_count(text.shape)
+            text.position = start + byte_count(text.shape)
             census.bases += letter_count(text.shape)
         else:
             start += heading_length(text, kind)
-            text.position = census.stop = start + byte_count(text.shape)
+            text.position = start + byte_count(text.shape)
             for position in range(start, text.position):
                 census.qualities[data[position]] += 1
+        if kind != NAME and (letter_count(text.shape) >= MIN_LETTERS or text.position == len(data)):
+            census.stop = text.position
     return 0

@@ -1,4 +1,9 @@
-"""Codes the qualities of a read, from those before them, their place in it, and its bases."""
+"""Codes the qualities of a read, from those before them, their place in it, and its bases.
+
+`q1` to `q3` are the last three. `quick` and `slow` are their averages over about 4 and 16, and `unrest` is
+the average step between two. A nanopore read's qualities depend on the bases on both sides. The most useful
+contexts come first, since a fast level takes only those.
+"""
 
 from .....native.compiler.jit import Record, inline
 from .....native.compiler.scalars import bit_length
