@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from ...models.mix.tokens.state import MAX_DEPTH, ROOTS
 
+FILL = 10  # entries that a node aims at, since each costs its parent and has to be learned
 EVEN_LEVELS = 4  # the last levels are divided by count of entries, so that any vocabulary fits the depth
 
 
@@ -44,7 +45,7 @@ def _runs(entries: Sequence[int], weights: list[int]) -> list[Sequence[int]]:
         return [[entry] for entry in entries]
     before = [*itertools.accumulate(weights, initial=0)]
     runs, start = [], 0
-    for left in range(16, 0, -1):
+    for left in range(min(-(-len(entries) // FILL), 16), 0, -1):
         share = before[start] + (before[-1] - before[start]) // left
         stop = max(bisect.bisect(before, share) - 1, start + 1)
         runs.append(entries[start:stop])
