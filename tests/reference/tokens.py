@@ -20,6 +20,7 @@ def read_recipe(numbers, size):
     recipe.inputs = [(numbers.context(LAST_WORD), numbers.next(0, 127)) for _ in range(2 * n)]
     recipe.hit_context, recipe.echo_context = numbers.context(LAST_WORD), numbers.context(LAST_WORD)
     recipe.transform, recipe.table_bits = numbers.next(0, 5), numbers.next(12, 31)
+    recipe.index_bits = numbers.next(8, 26)
     recipe.trust_rate, recipe.match_length = numbers.next(0, 1023), numbers.next(2, 8)
     recipe.sure, recipe.separator, recipe.joiner = (
         numbers.next(0, 1023),
@@ -217,7 +218,7 @@ class Tokens(Summer):
         tail = functools.reduce(lambda x, token: x << 16 | token, history[1 - recipe.match_length :])
         history.append(number)
         x = tail % 2**64 * mix.A + (tail >> 64) * mix.B
-        entry = mix.top(x, mix.clamp(bits(recipe.count) - 1, 8, 22))
+        entry = mix.top(x, recipe.index_bits)
         check = x >> 10 & 2**32 - 2 ** bits(16 + 2 * self.run_length)
         earlier, self.index[entry] = self.index[entry] ^ check, 2 * p | check
         if 16 <= earlier < 2 * p:

@@ -65,6 +65,7 @@ def block(rng, size):
         words,
         letters,
         table_bits=rng.choice([12, 16]),
+        index_bits=rng.choice([8, 12]),
         trust_rate=rng.choice([0, 44, 1023]),
         hit_context=context(rng),
         match_length=rng.randint(2, 8),

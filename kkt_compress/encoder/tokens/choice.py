@@ -54,7 +54,8 @@ def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level
 
 def memory_with_tokens(coding: int, size: int, level: Level) -> int:
     """`coding` is what a block takes without them. The tokeniser is done before the machine is built."""
-    lexicon, spending = tokeniser.largest_lexicon(size), LEVELS[level.token_level]
+    spending = LEVELS[level.token_level]
+    lexicon = tokeniser.largest_lexicon(size, spending)
     recipe = library.recipe_for(Layout(Family.CODE), SPACE, spending, lexicon)
     coding += size_of([model.parts(recipe, decoding=False)])
     return tokeniser.result_memory(lexicon) + max(size + tokeniser.memory(size, spending), coding)

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from ...models.mix.features import parse
-from ...models.mix.header import MIN_TABLE_BITS
+from ...models.mix.header import MIN_INDEX_BITS, MIN_TABLE_BITS
 from ...models.mix.recipe import Addend, Lexicon, TokenRecipe
 from ..analysis.layouts import Family, Layout
 from ..library import TO_PLAIN_TEXT, as_line, lines
@@ -73,6 +73,7 @@ def build(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon, tuning: 
         tuple(map(_addend, tuning.words)),
         tuple(map(_addend, tuning.letters)),
         min(max(wanted_bits, MIN_TABLE_BITS), level.table_bits),
+        min(max(lexicon.tokens.bit_length() - 1, MIN_INDEX_BITS), level.index_bits),
         tuning.trust_rate,
         parse(tuning.hit_context),
         tuning.match_length,

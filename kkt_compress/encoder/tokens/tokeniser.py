@@ -19,8 +19,9 @@ from .state import FLAGS_SHIFT, KEY_BYTES, Clusters, Lexer, Task
 LEX = Kernel(f"{__package__}.kernels.lexing", "lex")
 BUILD_TREE = Kernel(f"{__package__}.kernels.clustering", "build_tree")
 
-# Text that has more words or tokens than these shares of its bytes would gain no speed, and is left as bytes.
-WORDS_SHARE, TOKENS_SHARE = 5 / 8, 3 / 4
+# Text that has more words or tokens than this share of its bytes would gain no speed, and is left as bytes.
+TOKENS_SHARE = 5 / 8
+LONG_TEXT_SHARE = 3 / 5  # of that, for text far longer than usual
 BYTES_PER_PLACE, MIN_PLACE_BITS, MAX_PLACE_BITS = 16, 14, 20  # in the table of distinct words
 LEAST_VALUE = 3  # times that a table's value must occur to join the vocabulary
 MIN_NUMBERS = 40  # percent of a table's words from which their codes follow their values
@@ -30,23 +31,24 @@ UTF8_SAMPLE, UTF8_ERRORS = 1 << 12, 8  # bytes at each of a few places, and the 
 def memory(size: int, level: Tokens) -> int:
     """The most that `tokenise` allocates for `size` bytes, besides its result."""
     entries = min(size, MAX_ENTRIES)
-    return size_of([_lexer_part(size), _sorter_part(entries, level), _clusters_part(entries)])
+    return size_of([_lexer_part(size, level), _sorter_part(entries, level), _clusters_part(entries)])
 
 
-def largest_lexicon(size: int) -> Lexicon:
+def largest_lexicon(size: int, level: Tokens) -> Lexicon:
     entries = min(size, MAX_ENTRIES)
-    return Lexicon(entries, MAX_NODES, MAX_LISTED * entries, int(size * TOKENS_SHARE) + MAX_LENGTH)
+    tokens = int(min(size, max(level.usual_text, size * LONG_TEXT_SHARE)) * TOKENS_SHARE)
+    return Lexicon(entries, MAX_NODES, MAX_LISTED * entries, tokens + MAX_LENGTH)
 
 
 def result_memory(lexicon: Lexicon) -> int:
     return 2 * LEAD + TOKEN_BYTES * sum(lexicon)
 
 
-def _lexer_part(size: int) -> Part:
+def _lexer_part(size: int, level: Tokens) -> Part:
     place_bits = min(max((size // BYTES_PER_PLACE).bit_length(), MIN_PLACE_BITS), MAX_PLACE_BITS)
     return Lexer, {
         "words": 1 << place_bits,
-        "found": int(size * WORDS_SHARE),
+        "found": largest_lexicon(size, level).tokens,
         "entries": min(size, MAX_ENTRIES),
     }
 
@@ -66,9 +68,9 @@ def tokenise(
 ) -> tuple[Lexicon, Tokenised] | None:
     """None if the text is too unlike words. `data` has at least 8 bytes."""
     size = sum(map(len, ranges))
-    arena = Arena(size_of([_lexer_part(size)]))
-    lexer = arena.new(*_lexer_part(size))
-    tokens = allocate(LEAD + TOKEN_BYTES * largest_lexicon(size).tokens)
+    arena = Arena(size_of([_lexer_part(size, level)]))
+    lexer = arena.new(*_lexer_part(size, level))
+    tokens = allocate(LEAD + TOKEN_BYTES * largest_lexicon(size, level).tokens)
     script = alphabet.Alphabet(joiner, _is_utf8(data, max(ranges, key=len)))
     lexer.data.point_at(data)
     lexer.pairs.point_at(alphabet.pairs(script))

@@ -75,6 +75,7 @@ class TokenRecipe(NamedTuple):
     words: tuple[Addend, ...]  # predict a word's first token
     letters: tuple[Addend, ...]  # predict the rest of a word that is spelled; as many as `words`
     table_bits: int  # log2 of the bytes of its own slots
+    index_bits: int  # log2 of its own match model's entries
     trust_rate: int
     hit_context: int
     match_length: int  # tokens that must agree for a match

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...transforms import Transform
 from ..features import TokenFeature
-from ..header import MAX_TABLE_BITS, MIN_TABLE_BITS, Reader
+from ..header import MAX_INDEX_BITS, MAX_TABLE_BITS, MIN_INDEX_BITS, MIN_TABLE_BITS, Reader
 from ..recipe import Addend, Lexicon, TokenRecipe
 from ..state import MAX_CONTEXTS
 
@@ -13,6 +13,7 @@ MAX_LISTED = 64  # bytes of a listing for each entry
 MAX_ADDEND_RATE = 127
 NUMBERS = {
     "table_bits": (MIN_TABLE_BITS, MAX_TABLE_BITS),
+    "index_bits": (MIN_INDEX_BITS, MAX_INDEX_BITS),
     "trust_rate": (0, 1023),
     "match_length": (2, 8),
     "sure": (0, 1023),

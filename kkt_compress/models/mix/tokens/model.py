@@ -32,7 +32,7 @@ CODE = {decoding: Kernel(f"{KERNELS}.coding", "code_tokens", decoding) for decod
 
 RATE_SCALE = 8  # from a recipe's trust rate to the kernel's
 RATE_FLOORS = (1, 2, 3, 4, 6, 9, 14, 24)  # by a context's forgetting
-MAX_INDEX_BITS, MAX_HIT_BITS = 22, 14
+MAX_HIT_BITS = 14
 
 # A slot's state after the same nibble again, and after another. 0 has seen nothing. 1 to 6 have seen one
 # nibble only, that often. 7 and 8 have just changed, after a short run and after a long one. 9 to 12 have
@@ -52,15 +52,11 @@ def parts(recipe: TokenRecipe, decoding: bool) -> Part:
         "texts": (MAX_LENGTH + 1) * (FIRST_ENTRY + entries),
         "branches": nodes,
         "parents": nodes + entries,
-        "match.positions": 1 << _index_bits(recipe),
+        "match.positions": 1 << recipe.index_bits,
         "hits": 1 << min(hit_bits(tokens), MAX_HIT_BITS),
         "history": decoding * (LEAD + TOKEN_BYTES * max(listing, tokens)),
     }
     return TokenModel, lengths
-
-
-def _index_bits(recipe: TokenRecipe) -> int:
-    return min(max(recipe.lexicon.tokens.bit_length() - 1, 8), MAX_INDEX_BITS)
 
 
 @functools.cache
