@@ -67,6 +67,7 @@ MENUS = {
     "arm64": f"{GENERAL} {SPARSE} {COLUMNS} column,c1,c4-5,c8 c4,c8,c12 c1-2,c5-6 column,c1-2,c5-6",
     "binary": f"{GENERAL} {SPARSE}",
     "strings": f"{GENERAL} {SPARSE} {SHAPES}",
+    "scattered": f"{ORDERS} expected expected,length expected,length,c1 expected,length,c1-2 c1,g1 c2-3",
     "records": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE}",
     "rows": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE} {PIXELS}",
     "image": SAMPLES,

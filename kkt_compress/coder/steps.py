@@ -2,11 +2,12 @@
 
 from ..native.compiler.jit import Record, inline
 from ..native.compiler.records import read_u32, write_u32
-from ..native.compiler.scalars import below, choose, high_product, shift_right, swap_bytes, unlikely
+from ..native.compiler.scalars import below, choose, divide, high_product, shift_right, swap_bytes, unlikely
 from . import PROBABILITY_BITS, WORD_BYTES
 
 WORD_BITS = 8 * WORD_BYTES
 MIN_RANGE = 1 << WORD_BITS
+BITS_AT_ONCE = 16  # which loses at most one part in 2^16 of the range to rounding
 
 
 @inline
@@ -30,13 +31,53 @@ def code(coder: Record, decoding: bool, bit: int, probability: int) -> int:
         is_one = bit != 0
         coder.low = choose(is_one, coder.low, coder.low + split)
     coder.range = choose(is_one, split, coder.range - split)
+    _slide(coder, decoding)
+    return 1 if is_one else 0
+
+
+@inline
+def unit_of(coder: Record, bits: int) -> int:
+    """One of 2^bits equal parts of the range, for a step with many outcomes. `bits` is from 1 to 32."""
+    return shift_right(coder.range, bits)
+
+
+@inline
+def point_of(coder: Record, unit: int, bits: int) -> int:
+    """The part that a decoder's code lies in. Only a damaged one lies past the last."""
+    point = divide(coder.low, unit)
+    return choose(below(point, 1 << bits), point, (1 << bits) - 1)
+
+
+@inline
+def narrow(coder: Record, decoding: bool, unit: int, first: int, count: int) -> None:
+    """Take the outcome that has `count` parts, from part `first` on."""
+    coder.low += -unit * first if decoding else unit * first
+    coder.range = unit * count
+    _slide(coder, decoding)
+
+
+@inline
+def code_bits(coder: Record, decoding: bool, value: int, count: int) -> int:
+    """Code the low `count` bits of `value`, up to 64, with all outcomes equally likely. Return them."""
+    result = 0
+    while count > 0:
+        bits = min(count, BITS_AT_ONCE)
+        count -= bits
+        unit = unit_of(coder, bits)
+        part = point_of(coder, unit, bits) if decoding else value >> count & ((1 << bits) - 1)
+        narrow(coder, decoding, unit, part, 1)
+        result = result << bits | part
+    return result
+
+
+@inline
+def _slide(coder: Record, decoding: bool) -> None:
     if unlikely(below(coder.range, MIN_RANGE)):
         if decoding:
             coder.low = coder.low << WORD_BITS | _read_word(coder)
         else:
             _write_word(coder)
         coder.range <<= WORD_BITS
-    return 1 if is_one else 0
 
 
 @inline

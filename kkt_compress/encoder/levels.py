@@ -14,9 +14,10 @@ class Level(NamedTuple):
     index_bits: int
     sure: int  # see ByteRecipe
     preset_size: int
-    windows: int  # this and the next two: see SampleRecipe
+    windows: int  # this and the next three: see SampleRecipe
     train_bits: int
     solve_interval: int
+    retention: int  # a forecast that is fitted seldom must forget more each time
     token_level: int  # see `tokens.levels`
     grain: int = 64 * KIB  # the fewest bytes that are given one layout
     code_share: int = 85  # a symbol code costs a little size, so it must cut the nibbles to this percentage
@@ -33,6 +34,7 @@ LEVELS = {
         windows=2,
         train_bits=4,
         solve_interval=256,
+        retention=160,
         token_level=1,
         grain=256 * KIB,
     ),
@@ -46,6 +48,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
+        retention=192,
         token_level=2,
         grain=128 * KIB,
     ),
@@ -59,6 +62,7 @@ LEVELS = {
         windows=3,
         train_bits=3,
         solve_interval=128,
+        retention=192,
         token_level=3,
         grain=128 * KIB,
     ),
@@ -72,6 +76,7 @@ LEVELS = {
         windows=4,
         train_bits=3,
         solve_interval=128,
+        retention=192,
         token_level=4,
     ),
     5: Level(
@@ -84,6 +89,7 @@ LEVELS = {
         windows=4,
         train_bits=2,
         solve_interval=128,
+        retention=208,
         token_level=5,
     ),
     6: Level(
@@ -96,6 +102,7 @@ LEVELS = {
         windows=4,
         train_bits=2,
         solve_interval=64,
+        retention=224,
         token_level=6,
     ),
     7: Level(
@@ -108,6 +115,7 @@ LEVELS = {
         windows=6,
         train_bits=1,
         solve_interval=64,
+        retention=224,
         token_level=7,
         code_share=75,
     ),
@@ -121,6 +129,7 @@ LEVELS = {
         windows=8,
         train_bits=1,
         solve_interval=64,
+        retention=224,
         token_level=8,
         code_share=70,
     ),
@@ -134,6 +143,7 @@ LEVELS = {
         windows=8,
         train_bits=0,
         solve_interval=32,
+        retention=224,
         token_level=9,
         code_share=64,
     ),

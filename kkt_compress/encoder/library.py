@@ -5,12 +5,14 @@
 
 import functools
 import os
+import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..models.mix.features import parse
 from ..models.mix.header import MIN_INDEX_BITS, MIN_TABLE_BITS
 from ..models.mix.recipe import (
+    ArrayRecipe,
     Automaton,
     ByteRecipe,
     Mixing,
@@ -18,6 +20,7 @@ from ..models.mix.recipe import (
     Piece,
     Recipe,
     SampleRecipe,
+    TallyRecipe,
     TokenRecipe,
 )
 from ..models.mix.state import MAX_WINDOWS, SLOT_BYTES, WINDOW
@@ -37,7 +40,7 @@ TO_PLAIN_TEXT = {
     SavedAs.CARRIAGE_RETURNS: Transform.CARRIAGE_RETURNS,
     SavedAs.LATIN_UTF16: Transform.SPLIT,
 }
-RETENTION, IMAGE_SPREAD_RATE, SOUND_SPREAD_RATE = 224, 80, 32  # see SampleRecipe
+IMAGE_SPREAD_RATE, SOUND_SPREAD_RATE = 80, 32  # see SampleRecipe
 BYTES_PER_SLOT, SAMPLE_BYTES_PER_SLOT = 2, 64  # in each context. Samples have few distinct contexts
 
 
@@ -77,6 +80,9 @@ def lines(path: str = PATH) -> dict[Family, list[str]]:
 
 @functools.lru_cache(maxsize=64)
 def recipe_for(layout: Layout, level: Level) -> Recipe:
+    if layout.samples and layout.raw_bits:
+        lane_width = layout.samples.width // len(layout.raw_bits)
+        return TallyRecipe(lane_width, layout.samples.big_endian, layout.raw_bits)
     return build(layout, level, Tuning.from_text(lines()[layout.family][level.tier]))
 
 
@@ -84,7 +90,10 @@ def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level
     """Room for a slot in most contexts at every byte, up to the level's limit. Tokens add their own."""
     slots = indexed = 0
     for piece in pieces:
-        if isinstance(piece, Modelled) and not isinstance(recipe := recipes[piece.recipe], TokenRecipe):
+        if isinstance(piece, Modelled) and not isinstance(
+            recipe := recipes[piece.recipe], TokenRecipe | TallyRecipe
+        ):
+            recipe = recipe.samples if isinstance(recipe, ArrayRecipe) else recipe
             is_samples = isinstance(recipe, SampleRecipe)
             slots += (
                 piece.length
@@ -100,7 +109,13 @@ def build(layout: Layout, level: Level, tuning: Tuning) -> Recipe:
     contexts, selectors = tuple(map(parse, tuning.contexts)), tuple(map(parse, tuning.selectors))
     mixing = Mixing(contexts, selectors, tuning.weight_rate, tuning.bias_rate)
     if layout.samples:
-        return _sample_recipe(mixing, layout.samples, level)
+        samples = _sample_recipe(mixing, layout.samples, level)
+        if layout.array is None:
+            return samples
+        exponent_bits, dropped, step, fill = layout.array
+        # The model sees a signed word with its top bit flipped.
+        fill = fill if fill is None else fill ^ samples.signed << 8 * samples.width - 1
+        return ArrayRecipe(samples, exponent_bits, dropped, int.from_bytes(struct.pack(">d", step)), fill)
     transform, automaton = MACHINE_CODE.get(layout.family, (TO_PLAIN_TEXT[layout.saved_as], Automaton.TEXT))
     hit_context = parse(tuning.hit_context)
     return ByteRecipe(
@@ -120,7 +135,7 @@ def _sample_recipe(mixing: Mixing, samples: Samples, level: Level) -> SampleReci
     count = min(level.windows + (channels - 1 if row else 0), MAX_WINDOWS)
     windows = _nearest_windows(channels, row, count)
     spread_rate = IMAGE_SPREAD_RATE if row else SOUND_SPREAD_RATE
-    numbers = level.train_bits, level.solve_interval, RETENTION, spread_rate
+    numbers = level.train_bits, level.solve_interval, level.retention, spread_rate
     return SampleRecipe(mixing, width, big_endian, signed, channels, row, windows, *numbers)
 
 

@@ -6,8 +6,10 @@ from ..models.mix import machine, pieces, presets
 from ..models.mix.features import parse
 from ..models.mix.recipe import ByteRecipe, Modelled, Plan, Preset, Recipe
 from . import library
+from .analysis.choice import LONG_ROW
 from .analysis.layouts import BINARY, LAG_SLACK, MAX_CHANNELS, MAX_LAG, MIN_ROWS, Family, Layout, Samples
-from .analysis.segments import LONG_ROW, MAX_LAYOUTS, MAX_LONG_ROWS, MIN_LAYOUT
+from .analysis.numbers import Array
+from .analysis.segments import MAX_LAYOUTS, MAX_LONG_ROWS, MIN_LAYOUT
 from .levels import MIN_TOKENISED, Level
 from .planner import MAX_PRESET
 
@@ -39,7 +41,7 @@ def costliest_plan(size: int, level: Level) -> Plan:
 
     def picture(row: int) -> Recipe:
         samples = Samples(1, 0, 0, 0, MAX_CHANNELS, max(min(row, size // MIN_ROWS), 2 * MAX_CHANNELS))
-        return library.recipe_for(Layout(Family.IMAGE, samples=samples), level)
+        return library.recipe_for(Layout(Family.IMAGE, samples=samples, array=Array(step=1.0)), level)
 
     # At one tier, every family of bytes has as many contexts and selectors. So has every preset of one size.
     tuned, preset = library.recipe_for(BINARY, level), presets.recipe(Preset(0, level.preset_size))

@@ -56,7 +56,7 @@ def profile(data: Buffer, settings: Settings, step: int) -> list[Expense]:
         expenses.append(Expense(start, stop - start, written - spent, describe_piece(plan, piece)))
         spent = written
 
-    pieces.encode(plan, data, observe, max(step // 12, 1) * 12)
+    pieces.encode(plan, data, observe, max(step // 24, 1) * 24)
     return expenses
 
 

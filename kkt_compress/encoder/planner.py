@@ -12,9 +12,10 @@ from ..models.mix.recipe import ByteRecipe, Copy, Modelled, Piece, Plan, Preset,
 from ..native.runtime.buffers import Buffer
 from ..native.runtime.kernel import load_together
 from . import levels, library, trials
+from .analysis.choice import SHORT
 from .analysis.findings import Repeat
 from .analysis.layouts import BINARY, NOISE, Family, Layout, SavedAs
-from .analysis.segments import SHORT, ByLayout, analyse, by_layout, count_bytes, length_of
+from .analysis.segments import ByLayout, analyse, by_layout, count_bytes, length_of
 from .analysis.survey import MEASURE, Surveyor
 from .levels import Level
 

@@ -4,15 +4,15 @@ from ..models.mix.machine import Machine
 from ..models.mix.recipe import Modelled, Plan
 from ..native.runtime.buffers import allocate
 from . import library
+from .analysis.choice import TRIAL_UNIT
 from .analysis.layouts import NOISE, Layout
-from .analysis.segments import TRIAL_UNIT
 from .levels import Level
 
 NOISE_COST = 99  # percent of its length: modelling must gain 1% to be worth its time
 
 
 def cost(data: memoryview, level: Level, where: range, layout: Layout) -> int:
-    """With its first two arguments given, a `segments.Cost`."""
+    """With its first two arguments given, a `choice.Cost`."""
     length = len(where)
     if layout == NOISE:
         return length // 2 * NOISE_COST // 100

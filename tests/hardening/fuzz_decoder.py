@@ -52,9 +52,9 @@ def original(number):
     """A valid block and its bytes: from a random plan, from the planner, or from an exact model."""
     rng = random.Random(number)
     if number % 2:
-        plan, data = plans.block(rng, longest=150)
+        plan, data = (plans.in_order if number % 8 == 1 else plans.block)(rng, longest=150)
         if coded := plans.encode(plan, data):
-            return Block(mix.NUMBER, *coded, len(data)), data
+            return Block(mix.IN_ORDER_NUMBER if plan.in_order else mix.NUMBER, *coded, len(data)), data
     name, options = EXACT[number // 4 % len(EXACT)] if number % 4 == 0 else ("mix", {})
     size = rng.randint(1, SLOW.get(name, 400))
     if name == "mix" and rng.random() < 0.1:
@@ -95,7 +95,7 @@ def change_recipe(rng, block):
     except KktError:
         return block
     recipes = tuple(plans.recipe(rng) if rng.random() < 0.5 else recipe for recipe in plan.recipes)
-    last, more = plan.pieces[-1], rng.choice([0, 0, 12, 1200])
+    last, more = plan.pieces[-1], rng.choice([0, 0, 24, 1200])
     plan = plan._replace(
         recipes=recipes, pieces=(*plan.pieces[:-1], last._replace(length=last.length + more))
     )

@@ -7,7 +7,7 @@ import samples
 from fuzz_encoder import check_plan
 
 from kkt_compress.encoder import levels, library, memory, planner
-from kkt_compress.encoder.analysis import segments
+from kkt_compress.encoder.analysis import choice, segments
 from kkt_compress.encoder.analysis.layouts import MAX_LAG, Family, Layout, Samples
 from kkt_compress.models.mix import machine, pieces, presets
 from kkt_compress.models.mix.recipe import Copy, Plan, Preset, SampleRecipe
@@ -51,9 +51,9 @@ def wide_image(columns, rows):
 
 
 def test_few_recipes_keep_long_rows():
-    images = (wide_image(segments.LONG_ROW + 300 * number, 100) for number in range(1, 5))
+    images = (wide_image(choice.LONG_ROW + 300 * number, 100) for number in range(1, 5))
     plan = check_plan(b"".join(images), level=6)
-    assert sum(recipe.row > segments.LONG_ROW for recipe in sample_recipes(plan)) == segments.MAX_LONG_ROWS
+    assert sum(recipe.row > choice.LONG_ROW for recipe in sample_recipes(plan)) == segments.MAX_LONG_ROWS
 
 
 @pytest.mark.parametrize("number", levels.LEVELS)
@@ -71,7 +71,7 @@ def test_the_largest_recipes_fit_the_memory_that_is_asked_for(number):
         return max(recipes, key=lambda recipe: machine.memory(Plan(12, 8, (recipe,), ()), size))
 
     families = library.lines().keys() - {"image", "sound"}
-    usual = largest([*pictures(segments.LONG_ROW), *(library.recipe_for(Layout(f), level) for f in families)])
+    usual = largest([*pictures(choice.LONG_ROW), *(library.recipe_for(Layout(f), level) for f in families)])
     recipes = [largest(pictures(MAX_LAG + 12))] * segments.MAX_LONG_ROWS
     for preset in range(len(presets.PRESETS)):
         recipes.append(largest([usual, presets.recipe(Preset(preset, level.preset_size))]))

@@ -52,8 +52,7 @@ def test_the_form_is_found(data, expected):
     assert main_recipe(data()).startswith(expected)
 
 
-# Binary data made of a few random tokens suits block sorting better than the default's four contexts.
-@pytest.mark.parametrize("kind", sorted(set(samples.KINDS) - {"noise", "binary"}))
+@pytest.mark.parametrize("kind", sorted(set(samples.KINDS) - {"noise"}))
 def test_structured_data_is_smaller_than_with_xz_and_bzip2(kind):
     assert smaller_than_peers(samples.KINDS[kind](SIZE))
 

@@ -8,7 +8,17 @@ from kkt_compress.errors import CorruptError, UnsupportedError
 from kkt_compress.models import mix
 from kkt_compress.models.mix import header
 from kkt_compress.models.mix.features import parse
-from kkt_compress.models.mix.recipe import ByteRecipe, Copy, Mixing, Modelled, Plan, Raw, SampleRecipe
+from kkt_compress.models.mix.recipe import (
+    ArrayRecipe,
+    ByteRecipe,
+    Copy,
+    Mixing,
+    Modelled,
+    Plan,
+    Raw,
+    SampleRecipe,
+    TallyRecipe,
+)
 
 SIZE = 101
 MIXING = Mixing((parse("c1"),), (), 50, 20)
@@ -51,6 +61,13 @@ def test_a_sound_plan_is_accepted(recipe):
         parameters(SAMPLES._replace(row=2)),
         parameters(SAMPLES._replace(solve_interval=1)),
         (0, 0),
+        parameters(ArrayRecipe(SAMPLES, 8, 0, 0, None)),
+        parameters(ArrayRecipe(SAMPLES._replace(signed=0), 11, 0, 0, None)),
+        parameters(ArrayRecipe(SAMPLES._replace(signed=0), 8, 8, 0, None)),
+        parameters(ArrayRecipe(SAMPLES._replace(signed=0), 8, 0, 1, None)),
+        parameters(ArrayRecipe(SAMPLES, 0, 0, 0, 1 << 16)),
+        parameters(TallyRecipe(1, 0, (9,))),
+        parameters(TallyRecipe(2, 0, (0,) * 8)),
     ],
 )
 def test_an_unsound_plan_is_corrupt(bad):
@@ -62,7 +79,7 @@ def test_an_unsound_plan_is_corrupt(bad):
     "newer",
     [
         (9, 5),
-        (4, 2, 1, 4),
+        (4, 2, 1, 6),
         parameters(BYTES._replace(transform=6)),
         parameters(BYTES._replace(automaton=3)),
         parameters(with_contexts(BYTES, 13 << 3)),

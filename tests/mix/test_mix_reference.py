@@ -24,6 +24,17 @@ def test_random_plans(seed):
     assert reference.decode(*plans.encode(plan, data), len(data)) == data
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_random_plans_in_order(seed):
+    rng = random.Random(seed)
+    plan, data = plans.in_order(rng, longest=60)
+    parameters, payload = plans.encode(plan, data)
+    assert reference.decode_in_order(parameters, payload, len(data)) == data
+    for coded in payload, rng.randbytes(len(payload)):
+        decoded = mix.IN_ORDER.decode(parameters, coded, len(data), lambda _: None)
+        assert decoded == reference.decode_in_order(parameters, coded, len(data))
+
+
 @pytest.mark.parametrize("seed", range(100, 120))
 def test_payloads_that_no_encoder_writes(seed):
     rng = random.Random(seed)
@@ -73,4 +84,4 @@ def test_the_page_has_the_same_limits():
 @pytest.mark.parametrize("seed", range(20))
 def test_slices_leave_no_trace(seed):
     plan, data = plans.block(random.Random(seed))
-    assert pieces.encode(plan, data, lambda *_: None, step=12) == plans.encode(plan, data)[1]
+    assert pieces.encode(plan, data, lambda *_: None, step=24) == plans.encode(plan, data)[1]

@@ -5,6 +5,7 @@ import random
 import plans
 import pytest
 import samples
+from number_arrays import pack, weights
 
 from kkt_compress import encoder, models
 from kkt_compress.models import mix
@@ -40,6 +41,25 @@ def test_a_cut_payload_of_any_plan_gives_only_right_bytes(seed):
     parameters, payload = plans.encode(plan, data) or ((), b"")
     for kept in rng.sample(range(len(payload)), min(len(payload), 8)):
         decode_cut(mix.MODEL, parameters, payload[:kept], data)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_cut_payload_in_order_gives_only_right_bytes(seed):
+    rng = random.Random(seed)
+    plan, data = plans.in_order(rng)
+    parameters, payload = plans.encode(plan, data)
+    for kept in rng.sample(range(len(payload)), 8):
+        decode_cut(mix.IN_ORDER, parameters, payload[:kept], data)
+
+
+@pytest.mark.parametrize(
+    "middle", [samples.noise(100_000), pack(weights(100_000), "bfloat16")], ids=["raw", "tallied"]
+)
+def test_a_cut_in_data_without_contexts_keeps_all_before_it(middle):
+    data = samples.prose(40_960) + middle + samples.markup(40_000)
+    coded = encoder.by_name("mix").encode(data, Settings("mix"), ignore_progress)
+    model, half = models.by_number(coded.model).load(), len(coded.payload) // 2
+    assert len(decode_cut(model, coded.parameters, coded.payload[:half], data).start) > 0.45 * len(data)
 
 
 def test_a_cut_among_the_raw_bytes_keeps_those_before_it_and_their_copies():

@@ -22,7 +22,27 @@ class Decoder:
         else:
             self.code -= split
             self.range -= split
+        self.slide()
+        return bit
+
+    def point(self, n):
+        """This and the next two are from docs/format-arrays.md."""
+        self.unit = self.range >> n
+        return min(self.code // self.unit, 2**n - 1)
+
+    def take(self, first, count):
+        self.code, self.range = self.code - self.unit * first, self.unit * count
+        self.slide()
+
+    def plain(self, n):
+        x = 0
+        while k := min(n, 16):
+            y = self.point(k)
+            self.take(y, 1)
+            x, n = x << k | y, n - k
+        return x
+
+    def slide(self):
         if self.range < 2**32:
             self.code = (self.code << 32 | self.read(4)) % 2**64
             self.range <<= 32
-        return bit

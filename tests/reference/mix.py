@@ -46,6 +46,15 @@ def before(data, end):
     return int.from_bytes(data[end - 8 : end], "big") if end >= 8 else 0
 
 
+def order_of(recipe):
+    return "big" if recipe.big_endian else "little"
+
+
+def learned(e, hit):
+    count, target = e & 1023, 2**31 - 2048 if hit else 2048 - 2**31
+    return e + ((target - e) * (65536 // (count + 2)) >> 16 & -1024) + (count < 1023)
+
+
 def among(byte, text):
     """Whether `byte` is in a list such as "05-0B 77"."""
     return any(int(item[:2], 16) <= byte <= int(item[-2:], 16) for item in text.split())
@@ -110,23 +119,29 @@ def read_preset(numbers):
     )
 
 
-def read_recipe(numbers):
-    kind = numbers.next(0, 2)
+def read_recipe(numbers, size):
+    from . import arrays, tokens
+
+    kind = numbers.next(0, 5)
+    if kind == 3:
+        return tokens.read_recipe(numbers, size)
+    if kind == 5:
+        return arrays.read_tally(numbers)
     if kind == 2:
         return read_preset(numbers)
-    recipe, last_word = SimpleNamespace(model=(Bytes, Samples)[kind], preset=None), (12, 2)[kind]
+    recipe, last_word = SimpleNamespace(model=Samples if kind else Bytes, preset=None), 2 if kind else 12
     recipe.inputs = [numbers.context(last_word) for _ in range(numbers.next(1, 24))]
     recipe.selectors = [numbers.context(last_word) for _ in range(numbers.next(0, 6))]
     recipe.weight_rate, recipe.bias_rate = numbers.next(0, 1023), numbers.next(0, 1023)
-    if kind == 1:
-        recipe.width, recipe.big_endian = numbers.next(1, 4), numbers.next(0, 1)
+    if kind:
+        recipe.width, recipe.big_endian = numbers.next(1, 4 if kind == 1 else 8), numbers.next(0, 1)
         recipe.signed, recipe.channels = numbers.next(0, 1), numbers.next(1, 16)
         recipe.row = numbers.next(0, REACH)
         require(recipe.row == 0 or recipe.row > recipe.channels, "row")
         recipe.train_bits, recipe.solve_interval = numbers.next(0, 8), numbers.next(16, 4096)
         recipe.retention, recipe.spread_rate = numbers.next(0, 255), numbers.next(1, 256)
         recipe.windows = [numbers.next(4, REACH) for _ in range(numbers.next(1, 8))]
-        return recipe
+        return recipe if kind == 1 else arrays.read_array(numbers, recipe)
     recipe.hit_context = numbers.context(last_word)
     recipe.transform, recipe.automaton = numbers.next(0, 5), numbers.next(0, 2)
     recipe.match_length, recipe.sure = numbers.next(2, 16), numbers.next(0, 1023)
@@ -149,13 +164,13 @@ def read_plan(parameters, size):
         plan.pieces = [Piece(RAW, 0, 1, None), Piece(FIRST_RECIPE, 1, size, None)]
         return plan
     plan.table_bits, plan.index_bits = 12 + numbers.next(0, 19), 8 + numbers.next(0, 18)
-    plan.recipes = [read_recipe(numbers) for _ in range(numbers.next(0, 32))]
+    plan.recipes = [read_recipe(numbers, size) for _ in range(numbers.next(0, 32))]
     plan.pieces, start = [], 0
     while start < size:
         kind = numbers.next(0, 1 + len(plan.recipes) if start else RAW)
         length = numbers.next(1, size - start)
-        if kind >= FIRST_RECIPE and (recipe := plan.recipes[kind - FIRST_RECIPE]).model is Samples:
-            require(length % recipe.width == 0, "whole samples")
+        if kind >= FIRST_RECIPE:
+            require(length % getattr(plan.recipes[kind - FIRST_RECIPE], "width", 1) == 0, "whole samples")
         plan.pieces.append(
             Piece(kind, start, start + length, numbers.next(1, start) if kind == COPY else None)
         )
@@ -470,8 +485,7 @@ class Bytes(Mixer):
             byte = self.symbol(expected, RULED_OUT)
         data.append(byte)
 
-        count, target = e & 1023, 2**31 - 2048 if byte == expected else 2048 - 2**31
-        self.hits[h] = e + ((target - e) * (65536 // (count + 2)) >> 16 & -1024) + (count < 1023)
+        self.hits[h] = learned(e, byte == expected)
         self.follow_match(p, recent, byte == expected)
         was = self.current
         self.take_letter(byte)
@@ -616,12 +630,10 @@ class Channel:
             sums[i % 4] += tap * self.a[i]
         return (sums[0] + sums[2]) + (sums[1] + sums[3])
 
-    def train(self, taps, target, spread):
+    def train(self, taps, target, importance):
         self.seen += 1
-        if self.seen % 2**self.recipe.train_bits:
+        if self.seen % 2**self.recipe.train_bits or importance is None:
             return
-        z = float(spread + 24)
-        importance = 4096.0 / (z * z)
         for i, tap in enumerate(taps):
             for j in range(i + 1):
                 self.m[i][j] += taps[j] * (tap * importance)
@@ -668,41 +680,72 @@ class Samples(Mixer):
         m = (STARTS[head >> 1] + 2**exponent - 1 << shift) + offset
         return m + 1 if head & 1 else -m
 
+    def around(self, t):
+        recipe = self.recipe
+        n = t - (recipe.row or 2 * recipe.channels)
+        return (
+            (t % recipe.row if recipe.row else t) % recipe.channels,
+            t - recipe.channels,
+            n,
+            n + recipe.channels,
+        )
+
+    def taps(self, t, w):
+        return [float(self.value[t - k + j] - self.value[w]) for k in self.recipe.windows for j in range(4)]
+
+    def describe(self, t, quarters, s, neighbours):
+        """Set the words, and return the shift."""
+        word, (channel, w, n, _) = self.word, self.around(t)
+        expected, shift = quarters >> 2, bits(14 * s >> 12)
+        word[0] = channel | (0 if shift else quarters & 3) << 4 | scale(s) << 8
+        word[0] |= scale(abs(expected)) << 16 | expected % 2**16 << 24
+        word[1] = bands([self.error[x] for x in (t - 1, t - 2, w, n)], shift)
+        word[2] = bands([x - expected for x in neighbours], shift)
+        return shift
+
+    def put(self, value):
+        stored = value ^ self.recipe.signed << 8 * self.recipe.width - 1
+        self.block.data += stored.to_bytes(self.recipe.width, order_of(self.recipe))
+
     def decode_next(self):
-        recipe, value, error, spread, word = self.recipe, self.value, self.error, self.spread, self.word
+        recipe, value, error, spread = self.recipe, self.value, self.error, self.spread
         t, most = len(value), 256**recipe.width - 1
-        channel = (t % recipe.row if recipe.row else t) % recipe.channels
-        w, n = t - recipe.channels, t - (recipe.row or 2 * recipe.channels)
-        ne = n + recipe.channels
-        taps = [float(value[t - window + j] - value[w]) for window in recipe.windows for j in range(4)]
+        channel, w, n, ne = self.around(t)
+        taps = self.taps(t, w)
         quarters = int(clamp(value[w] + self.channels[channel].forecast(taps), 0, most) * 4.0 + 2.0)
         expected, s = quarters >> 2, spread[w] + spread[ne] >> 1
-        shift = bits(14 * s >> 12)
-        word[0] = channel | (0 if shift else quarters & 3) << 4 | scale(s) << 8
-        word[0] |= scale(expected) << 16 | expected % 2**16 << 24
-        word[1] = bands([error[x] for x in (t - 1, t - 2, w, n)], shift)
-        word[2] = bands([value[x] - expected for x in (w, n, ne)], shift)
+        shift = self.describe(t, quarters, s, [value[x] for x in (w, n, ne)])
 
         value[t] = expected + self.residual(shift) & most
         error[t] = value[t] - expected
         spread[t] = s + ((64 * abs(error[t]) - s) * recipe.spread_rate >> 8)
-        self.channels[channel].train(taps, value[t] - value[w], spread[t])
-        stored = value[t] ^ recipe.signed << 8 * recipe.width - 1
-        self.block.data += stored.to_bytes(recipe.width, "big" if recipe.big_endian else "little")
+        z = float(spread[t] + 24)
+        self.channels[channel].train(taps, value[t] - value[w], 4096.0 / (z * z))
+        self.put(value[t])
 
 
 # Payload
 
 
-def decode(parameters, payload, size):
+def decode_in_order(parameters, payload, size):
+    """Model 15."""
+    return decode(parameters, payload, size, interrupting=512)
+
+
+def decode(parameters, payload, size, interrupting=2**64):
+    """Raw pieces of `interrupting` bytes or more lie between arithmetic codes."""
     plan, source, data = read_plan(parameters, size), Cursor(bytes(payload)), bytearray()
-    raw = Cursor(source.take(sum(stop - start for kind, start, stop, _ in plan.pieces if kind == RAW)))
+    lengths = [stop - start for kind, start, stop, _ in plan.pieces if kind == RAW]
+    raw = Cursor(source.take(sum(length for length in lengths if length < interrupting)))
     block = SimpleNamespace(plan=plan, size=size, data=data, coder=Decoder(source.take(source.left())))
     block.table, block.index = collections.defaultdict(lambda: [Slot(), Slot()]), collections.Counter()
     block.distance, block.length, block.misses = 1, 0, 0
     models = [recipe.model(block, recipe, number) for number, recipe in enumerate(plan.recipes)]
     for kind, start, stop, distance in plan.pieces:
-        if kind == RAW:
+        if kind == RAW and stop - start >= interrupting:
+            data += block.coder.read(stop - start).to_bytes(stop - start, "big")
+            block.coder = Decoder(block.coder.payload[block.coder.position :])
+        elif kind == RAW:
             data += raw.take(stop - start)
         elif kind == COPY:
             for p in range(start, stop):

@@ -103,4 +103,4 @@ def decode(parameters, payload, size):
     return data
 
 
-MODELS = {0: container.decode_stored, 1: mix.decode, 14: decode}
+MODELS = {0: container.decode_stored, 1: mix.decode, 14: decode, 15: mix.decode_in_order}

@@ -8,6 +8,7 @@ from ...native.runtime.buffers import span
 CHUNK = 4096  # bytes that are given one kind
 PROBE = 32  # neighbouring bytes that are compared at each place
 MAX_PLACES = 256
+WORD = 8  # bytes; the period of the mask of compared bytes
 
 
 class Kind(enum.IntEnum):
@@ -29,6 +30,16 @@ class Repeat(Structure):
     _fields_ = (("start", c_int64), ("length", c_int64), ("distance", c_int64))
 
 
+class Echoes(Structure):
+    """Bytes of a chunk in repeats that are too short to copy."""
+
+    _fields_ = (
+        ("long", c_uint32),  # at either end of one of 32 bytes or more
+        ("far", c_uint32),  # at the later end of such a one, from further back than a trial sees
+        ("short", c_uint32),  # likewise for one of 8 to 31 bytes; an estimate
+    )
+
+
 class Survey(Structure):
     _fields_ = (
         ("data", span(c_uint8)),
@@ -36,7 +47,7 @@ class Survey(Structure):
         ("repeats", span(Repeat)),
         ("repeat_count", c_int64),
         ("min_copy", c_int64),
-        ("echoes", span(c_uint32)),  # for each chunk: its bytes that take part in repeats too short to copy
+        ("echoes", span(Echoes)),  # for each chunk
         ("kinds", span(c_uint8)),
         ("start", c_int64),
         ("stop", c_int64),
@@ -46,6 +57,11 @@ class Survey(Structure):
         ("place_count", c_int64),
         ("first_lag", c_int64),
         ("last_lag", c_int64),
+        ("lag_step", c_int64),
+        (
+            "ignored",
+            c_uint8 * (PROBE + WORD),
+        ),  # 255 for each byte that lags do not compare
         ("score", c_int64),
         ("width", c_int64),
         ("phase", c_int64),
@@ -60,3 +76,4 @@ class Task(enum.IntEnum):
     PICK_PLACES = 2
     BEST_LAG = 3
     SAMPLE_COST = 4
+    COUNT_RECURRING = 5

@@ -6,6 +6,7 @@ import itertools
 from typing import NamedTuple
 
 from .findings import MAX_PLACES, Kind
+from .numbers import Array, Samples, find_floats
 from .survey import Surveyor
 
 # A range is measured in parts: about this many, of between one and LONGEST_PART times the caller's grain.
@@ -22,6 +23,8 @@ CODE_BYTES, CODE_SHARE = (
 HEX_DIGITS, HEX_SHARE = b"0123456789ABCDEFabcdef", 90
 LATIN_ZEROS, STRAY_ZEROS = 995, 125  # in thousandths of the high bytes of UTF-16, and of its low ones
 
+EVEN_SHARE = 40  # bytes are all alike if none is more than one in so many
+MIN_FLOATS = 1 << 14  # bytes in which floats are sought
 MIN_LAGGED = 6000  # bytes in which a stride is sought
 MAX_LAG, MIN_ROWS = 1 << 15, 8
 NEAR = 32  # the longest lag that can be the step from one pixel or frame to the next
@@ -50,14 +53,18 @@ class Family(enum.StrEnum):
     ARM64 = "arm64"
     BINARY = "binary"
     STRINGS = "strings"  # binary data that is mostly text
+    SCATTERED = "scattered"  # short strings of noise, such as identifiers, that recur in any order
     RECORDS = "records"
     ROWS = "rows"
     IMAGE = "image"
     SOUND = "sound"
+    # These two have no contexts.
+    WEIGHTS = "weights"  # numbers that say nothing of each other
     NOISE = "noise"  # which no model shortens
-    # These two are first impressions, which a closer look replaces.
+    # These are first impressions, which a closer look replaces.
     TEXT = "text"
     RANDOM = "random"
+    FLOATS = "floats"
 
 
 class SavedAs(enum.Enum):
@@ -68,21 +75,14 @@ class SavedAs(enum.Enum):
     LATIN_UTF16 = enum.auto()
 
 
-class Samples(NamedTuple):
-    width: int
-    phase: int  # of a sample's first byte, in the block
-    big_endian: int
-    signed: int
-    channels: int
-    row: int  # in samples
-
-
 class Layout(NamedTuple):
     family: Family
     stride: int = 0
     separator: int = ord("\n")
     samples: Samples | None = None
     saved_as: SavedAs = SavedAs.PLAIN
+    array: Array | None = None  # for samples that are floats, or have a fill or repeats
+    raw_bits: tuple[int, ...] = ()  # of each lane of weights
 
 
 class Segment(NamedTuple):
@@ -149,9 +149,13 @@ def text_family(counts: list[int]) -> Family:
     )
 
 
-def is_strings(counts: list[int]) -> bool:
-    """Whether binary data is mostly text, as databases are, rather than numbers and addresses."""
-    return sum(counts[32:127]) * 2 > sum(counts)
+def binary_family(counts: list[int], has_short_repeats: bool) -> Family:
+    """Binary data is mostly text, as databases are, or has all bytes alike, or is numbers and addresses."""
+    total = sum(counts)
+    if sum(counts[32:127]) * 2 > total:
+        return Family.STRINGS
+    is_even = max(counts) * EVEN_SHARE < total
+    return Family.SCATTERED if is_even and has_short_repeats else Family.BINARY
 
 
 def _middle(surveyor: Surveyor, start: int, stop: int, length: int) -> bytes:
@@ -181,27 +185,45 @@ def _text_layout(surveyor: Surveyor, start: int, stop: int) -> Layout:
 
 
 def _binary_layout(surveyor: Surveyor, start: int, stop: int) -> Layout:
+    floats = find_floats(surveyor, start + NEAR, stop) if stop - start >= MIN_FLOATS else None
+    if floats is None:
+        return as_integers(surveyor, start, stop)
+    samples, array = floats
+    width = samples.width
+    with surveyor.comparing_tops(width, samples.phase, samples.big_endian):
+        near, row = _lags(surveyor, start, stop, width)
+    samples = samples._replace(channels=near // width, row=row // width)
+    return Layout(Family.FLOATS, near if near > RECENT_BYTES else row or near, samples=samples, array=array)
+
+
+def as_integers(surveyor: Surveyor, start: int, stop: int) -> Layout:
+    """The first impression of binary data that is not taken for floats."""
     if stop - start < MIN_LAGGED:
         return BINARY
-    reach = min((stop - start) // MIN_ROWS, MAX_LAG)
-    first_place = start + reach + NEAR * (MAX_ASIDE + 1)
-    surveyor.pick_places(first_place, stop, QUICK_PLACES)
-    far = surveyor.best_lag(2 * NEAR, reach)[1]
-    surveyor.pick_places(first_place, stop, min(MAX_PLACES, reach // 8))
-    near_score, near = _shortest_good([surveyor.best_lag(lag, lag) for lag in range(1, NEAR + 1)])
-    fractions = (far // parts for parts in range(8, 0, -1) if far // parts > 2 * NEAR - 8)
-    far_score, far = _shortest_good(
-        [surveyor.best_lag(lag - LAG_SLACK, lag + LAG_SLACK) for lag in fractions]
-    )
-    # A row or a long record stands out from the lags some steps to either side. A mere multiple does not.
-    aside = near * min(MAX_ASIDE, max(far // near // 4, 1))
-    beside = min(surveyor.best_lag(lag, lag)[0] for lag in (far - aside, far + aside))
-    row = far if far_score * 100 < beside * ROW_SCORE else 0
-    typical = surveyor.best_lag(near + 1, near + 1)[0]
+    near, row = _lags(surveyor, start, stop, 1)
+    near_score, typical = (surveyor.best_lag(lag, lag)[0] for lag in (near, near + 1))
     record = near if near > 1 and near_score * 100 < typical * RECORD_SCORE else 0
     stride = record if record > RECENT_BYTES else row or record
     samples = _samples(surveyor, near, row, start, stop)
     return Layout(Family.RECORDS if stride else Family.BINARY, stride, samples=samples)
+
+
+def _lags(surveyor: Surveyor, start: int, stop: int, unit: int) -> tuple[int, int]:
+    """The best short lag, and the length of a row or 0. Both are multiples of `unit`."""
+    reach = min((stop - start) // MIN_ROWS, MAX_LAG)
+    first_place = start + reach + NEAR * (MAX_ASIDE + 1)
+    surveyor.pick_places(first_place, stop, QUICK_PLACES)
+    far = surveyor.best_lag(2 * NEAR, reach, unit)[1]
+    surveyor.pick_places(first_place, stop, min(MAX_PLACES, reach // 8))
+    near = _shortest_good([surveyor.best_lag(lag, lag) for lag in range(unit, NEAR + 1, unit)])[1]
+    fractions = (far // parts for parts in range(8, 0, -1) if far // parts > 2 * NEAR - 8)
+    far_score, far = _shortest_good(
+        [surveyor.best_lag(lag - LAG_SLACK, lag + LAG_SLACK, unit) for lag in fractions]
+    )
+    # A row or a long record stands out from the lags some steps to either side. A mere multiple does not.
+    aside = near * min(MAX_ASIDE, max(far // near // 4, 1))
+    beside = min(surveyor.best_lag(lag, lag)[0] for lag in (far - aside, far + aside))
+    return near, far if far_score * 100 < beside * ROW_SCORE else 0
 
 
 def _shortest_good(scored: list[tuple[int, int]]) -> tuple[int, int]:

@@ -1,32 +1,35 @@
 """Sorting a block's bytes into segments, and settling on a few layouts for them, by trial where need be."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
+from .choice import MIN_TALLIED_BYTES, Choice, Cost, has_long_rows
 from .findings import CHUNK, Repeat
-from .layouts import BINARY, NOISE, TEXT, Family, Layout, Segment, first_impressions, is_strings, text_family
+from .layouts import (
+    BINARY,
+    NOISE,
+    TEXT,
+    Family,
+    Layout,
+    Segment,
+    binary_family,
+    first_impressions,
+    text_family,
+)
 from .survey import Surveyor
 
 MAX_LAYOUTS = 12
 MAX_SEGMENTS = 1 << 12  # before repeats split them; a header has room for both
 MIN_MODELLED = 8  # fewer bytes than this are noise
 MIN_LAYOUT = 1 << 14  # bytes that pay for a special layout, beside others
-SHORT = 1 << 17  # bytes of a layout up to which learning is a large part of their cost
 COUNTED, COUNTED_PLACES = 1 << 12, 32  # bytes that are counted at each of a few places
 BORDER_REACH, MIN_BORDER_REACH, BORDER_STEPS, BORDER_PLACES = 1 << 18, 4 * CHUNK, 32, 16
-LONG_ROW, MAX_LONG_ROWS = 1 << 13, 2  # a picture's model keeps its last rows, so few may be longer than this
-LONGEST_RECORD = 96  # a longer stride is more likely a row of a picture, and its columns mean little
-
-TRIAL_SHARE = 48  # a trial takes one byte in this many
-MIN_TRIAL, MAX_TRIAL, MIN_TRIAL_ROWS = 1 << 12, 1 << 17, 16
-TRIAL_UNIT = 24  # each half of a trial is then whole samples of any width
+MAX_LONG_ROWS = 2  # a picture's model keeps its last rows, so few may have long ones
+SCATTERED_SHARE = 128  # one byte in so many, at least, is in a short repeat where those are the point
 MAX_RIVALS = 2  # layouts of more bytes that each is also tried with
-# Percentages of a trial's cost. A rival's model will have learned more than its trial shows, and one that
-# looks a record or a row back goes on gaining, unless it has few bytes to learn from.
-RIVAL_COST, LOOKING_BACK_COST, SHORT_LOOKING_BACK_COST = 90, 94, 102
 
-# What the second half of some bytes costs in a layout, once its model has learned from the first.
-Cost = Callable[[range, Layout], int]
+TRIED = Family.RANDOM, Family.BINARY, Family.RECORDS, Family.FLOATS
+
 ByLayout = dict[Layout, list[range]]
 
 
@@ -113,71 +116,21 @@ def _settle(surveyor: Surveyor, found: ByLayout, cost: Cost) -> ByLayout:
             layout = NOISE
         elif layout.family == Family.TEXT:
             layout = layout._replace(family=text_family(count_bytes(surveyor, ranges)))
-        elif layout.family in (Family.RANDOM, Family.BINARY, Family.RECORDS) and layout != BINARY:
-            rivals = [other for other in settled if other.stride or other.samples][:MAX_RIVALS]
-            is_full = sum(map(_has_long_rows, settled)) >= MAX_LONG_ROWS
-            candidates = [other for other in _candidates(layout) if not (is_full and _has_long_rows(other))]
-            layout = _by_trial(surveyor, candidates, rivals, joined(ranges), cost)
+        elif layout.family in TRIED and (layout != BINARY or length_of(ranges) >= MIN_TALLIED_BYTES):
+            rivals = [other for other in settled if (other.stride or other.samples) and not other.raw_bits]
+            choice = Choice(surveyor, joined(ranges), cost)
+            layout = choice.best(
+                layout, rivals[:MAX_RIVALS], sum(map(has_long_rows, settled)) < MAX_LONG_ROWS
+            )
         settled.setdefault(layout, []).extend(ranges)
-    if BINARY in settled and is_strings(count_bytes(surveyor, settled[BINARY])):
-        settled[Layout(Family.STRINGS)] = settled.pop(BINARY)
+    if BINARY in settled:
+        ranges = settled[BINARY]
+        echoes = surveyor.echoes_in(ranges)
+        has_short_repeats = echoes.short > max(echoes.far, length_of(ranges) // SCATTERED_SHARE)
+        family = binary_family(count_bytes(surveyor, ranges), has_short_repeats)
+        if family != Family.BINARY:
+            settled[Layout(family)] = settled.pop(BINARY)
     return {layout: joined(ranges) for layout, ranges in settled.items()}
-
-
-def _has_long_rows(layout: Layout) -> bool:
-    return layout.samples is not None and layout.samples.row > LONG_ROW
-
-
-def _candidates(layout: Layout) -> list[Layout]:
-    candidates, samples = [NOISE, BINARY] if layout.family == Family.RANDOM else [BINARY], layout.samples
-    if layout.stride:
-        candidates.append(
-            Layout(Family.RECORDS if layout.stride <= LONGEST_RECORD else Family.ROWS, layout.stride)
-        )
-    if samples and samples.row:
-        candidates.append(Layout(Family.IMAGE, samples=samples))
-    if samples and (samples.width > 1 or not samples.row):
-        # Two equal channels look like one, and one costs little more when it is read as two.
-        candidates.append(
-            Layout(Family.SOUND, samples=samples._replace(row=0, channels=max(samples.channels, 2)))
-        )
-    return candidates
-
-
-def _by_trial(
-    surveyor: Surveyor, candidates: list[Layout], rivals: list[Layout], ranges: list[range], cost: Cost
-) -> Layout:
-    stride = max(layout.stride for layout in candidates + rivals)
-    wanted = min(max(length_of(ranges) // TRIAL_SHARE, MIN_TRIAL, MIN_TRIAL_ROWS * stride), MAX_TRIAL)
-    longest = max(ranges, key=len)
-    length = min(wanted, len(longest)) // TRIAL_UNIT * TRIAL_UNIT
-    if length == 0:
-        return BINARY
-    # The busiest of a few places, since that is where the compressed bytes go.
-    places = (longest.start + (len(longest) - length) * sixths // 6 for sixths in (3, 1, 5))
-    start = min(places, key=lambda place: max(surveyor.count(place, place + min(length, 2 * COUNTED))))
-    looking_back = LOOKING_BACK_COST if length_of(ranges) > SHORT else SHORT_LOOKING_BACK_COST
-
-    def weighed(layout: Layout) -> int:
-        if layout in rivals:
-            percent = 100 if NOISE in candidates else RIVAL_COST
-        else:
-            percent = looking_back if layout.stride or layout.family == Family.IMAGE else 100
-        return cost(range(start, start + length), layout) * percent
-
-    costs = {layout: weighed(layout) for layout in dict.fromkeys(candidates + rivals)}
-    if wide := [layout for layout in candidates if layout.samples and layout.samples.width > 1]:
-        mirrored = _mirrored(min(wide, key=costs.__getitem__))
-        costs[mirrored] = weighed(mirrored)
-    return min(costs, key=costs.__getitem__)
-
-
-def _mirrored(layout: Layout) -> Layout:
-    """The other byte order, with the high bytes in the same places. A loud signal looks alike in both."""
-    assert layout.samples
-    width, phase, big_endian, *_ = layout.samples
-    phase = (phase + (1 if big_endian else -1)) % width
-    return layout._replace(samples=layout.samples._replace(phase=phase, big_endian=1 - big_endian))
 
 
 def _move_borders(surveyor: Surveyor, settled: ByLayout) -> list[Segment]:

@@ -1,10 +1,12 @@
 """What a block is made of: its long repeats, and where each kind of data lies."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 from ...native.runtime.buffers import Buffer
 from ...native.runtime.kernel import Kernel
-from .findings import CHUNK, Kind, Repeat, Survey, Task
+from .findings import CHUNK, Echoes, Kind, Repeat, Survey, Task
 
 MEASURE = Kernel(f"{__package__}.kernels.measure", "measure")
 
@@ -13,7 +15,9 @@ MIN_COPY = 4096
 MAX_COPIES = 1 << 12
 MAX_GAP = 4  # chunks between two of one kind that are taken for that kind
 MIN_SHARE = 8  # chunks that a kind needs, or a quarter of the block, to pay for a model of its own
+MIN_HEADER = 4  # chunks of text at the start that do so too
 MINOR_MACHINE = 8  # x86 code this many times rarer than the other width's is taken for that
+TOP_BYTES = 2
 RUNS = re.compile(rb"(.)\1*", re.DOTALL)
 
 
@@ -24,6 +28,7 @@ class Surveyor:
         self.data = memoryview(data)
         self._state = Survey()
         self._state.data.point_at(data)
+        self._echoes = (Echoes * -(-len(data) // CHUNK))()
 
     def survey(self) -> tuple[list[Repeat], list[tuple[range, Kind]]]:
         """The repeats that are worth a copy, and ranges of one kind that cover the block."""
@@ -32,9 +37,9 @@ class Surveyor:
         kinds = bytearray(-(-size // CHUNK))
         repeats = (Repeat * (size // state.min_copy))()
         buffers = {
-            "anchors": bytearray(8 << max(size // 64, 1).bit_length()),
+            "anchors": _anchors_for(size),
             "repeats": memoryview(repeats),
-            "echoes": bytearray(4 * len(kinds)),
+            "echoes": memoryview(self._echoes),
             "kinds": kinds,
         }
         for name, buffer in buffers.items():
@@ -43,6 +48,20 @@ class Surveyor:
         runs = RUNS.finditer(_smooth(kinds))
         ranges = [(range(run.start() * CHUNK, min(run.end() * CHUNK, size)), Kind(run[1][0])) for run in runs]
         return repeats[: state.repeat_count], ranges
+
+    def echoes_in(self, ranges: list[range]) -> Echoes:
+        """The sums over their chunks, once the block has been surveyed."""
+        chunks = [
+            echoes for part in ranges for echoes in self._echoes[part.start // CHUNK : part.stop // CHUNK]
+        ]
+        return Echoes(*(sum(getattr(echoes, name) for echoes in chunks) for name in ("long", "far", "short")))
+
+    def recurring(self, start: int, stop: int, width: int) -> int:
+        """About how many bytes are in numbers of 4 bytes or more whose first 4 occurred before."""
+        state, anchors = self._state, _anchors_for((stop - start) // 2)
+        state.anchors.point_at(anchors)
+        state.start, state.stop, state.width = start, stop, width
+        return MEASURE(state, Task.COUNT_RECURRING) * width
 
     def count(self, start: int, stop: int) -> list[int]:
         """How often each byte occurs."""
@@ -55,9 +74,21 @@ class Surveyor:
         self._state.start, self._state.stop, self._state.place_count = start, stop, count
         MEASURE(self._state, Task.PICK_PLACES)
 
-    def best_lag(self, first: int, last: int) -> tuple[int, int]:
-        """The lowest score from lag `first` to `last`, and its lag."""
-        self._state.first_lag, self._state.last_lag = first, last
+    def places(self) -> list[int]:
+        return self._state.places[: self._state.place_count]
+
+    @contextlib.contextmanager
+    def comparing_tops(self, width: int, phase: int, big_endian: int) -> Iterator[None]:
+        """Score lags by the top bytes of numbers alone, since a float's other bytes are noise."""
+        ignored = self._state.ignored
+        ranks = ((k - phase if big_endian else phase - 1 - k) % width for k in range(len(ignored)))
+        ignored[:] = [255 * (rank >= min(width // 2, TOP_BYTES)) for rank in ranks]
+        yield
+        ignored[:] = bytes(len(ignored))
+
+    def best_lag(self, first: int, last: int, unit: int = 1) -> tuple[int, int]:
+        """The lowest score among the multiples of `unit` from lag `first` to `last`, and its lag."""
+        self._state.first_lag, self._state.last_lag, self._state.lag_step = first + -first % unit, last, unit
         lag = MEASURE(self._state, Task.BEST_LAG)
         return self._state.score, lag
 
@@ -67,6 +98,10 @@ class Surveyor:
         state.first_lag, state.width, state.phase, state.big_endian = lag, width, phase, big_endian
         state.sign_bit = signed << 8 * width - 1
         return MEASURE(state, Task.SAMPLE_COST)
+
+
+def _anchors_for(size: int) -> bytearray:
+    return bytearray(8 << max(size // 64, 1).bit_length())
 
 
 def _smooth(kinds: bytearray) -> bytes:
@@ -83,7 +118,8 @@ def _smooth(kinds: bytearray) -> bytes:
     for (kind, length), after in zip(runs, following, strict=True):
         is_gap = length <= MAX_GAP and after == current != Kind.RANDOM
         if kind != Kind.BLANK and not is_gap:
-            if shares[kind] >= needed:
+            is_header = not smooth and kind == Kind.TEXT and length >= MIN_HEADER
+            if shares[kind] >= needed or is_header:
                 current = kind
             elif (current or commonest) == Kind.RANDOM:
                 current = Kind.BINARY

@@ -4,9 +4,10 @@ from ...native.runtime.buffers import Buffer
 from ..base import Parameters, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
 from . import header, machine, pieces
-from .recipe import Copy, Modelled, Piece, Plan, Recipe, SampleRecipe, TokenRecipe
+from .recipe import ArrayRecipe, Copy, Modelled, Piece, Plan, Recipe, SampleRecipe, TallyRecipe, TokenRecipe
 
 NUMBER, IN_ORDER_NUMBER = 1, 15
+TALLY_STEPS, ARRAY_STEPS = 2, 16  # for each byte; an array's are for its flags, besides those of samples
 
 
 class Mix:
@@ -30,7 +31,9 @@ class Mix:
         plan = self.plan(parameters, size)
         modelled = (piece for piece in plan.pieces if isinstance(piece, Modelled))
         by_bytes = sum(piece.length * _steps_per_byte(plan.recipes[piece.recipe]) for piece in modelled)
-        return size + by_bytes + sum(_token_steps(r) for r in plan.recipes if isinstance(r, TokenRecipe))
+        catching_up = size * sum(isinstance(recipe, ArrayRecipe) for recipe in plan.recipes)
+        tokens = sum(_token_steps(recipe) for recipe in plan.recipes if isinstance(recipe, TokenRecipe))
+        return size + by_bytes + catching_up + tokens
 
     def decode_partial(
         self, parameters: Parameters, payload: Buffer, size: int, progress: Progress
@@ -59,6 +62,10 @@ def _steps_per_byte(recipe: Recipe) -> int:
     """Two nibbles, and for samples a forecast whose fitting grows with the square of its windows."""
     if isinstance(recipe, TokenRecipe):
         return 0
+    if isinstance(recipe, TallyRecipe):
+        return TALLY_STEPS
+    if isinstance(recipe, ArrayRecipe):
+        return ARRAY_STEPS + _steps_per_byte(recipe.samples)
     forecast = len(recipe.windows) ** 2 if isinstance(recipe, SampleRecipe) else 0
     return 2 * (len(recipe.mixing.contexts) + len(recipe.mixing.selectors)) + forecast
 
@@ -71,8 +78,14 @@ def describe_piece(plan: Plan, piece: Piece) -> str:
     if not isinstance(piece, Modelled):
         return "copy" if isinstance(piece, Copy) else "raw"
     recipe = plan.recipes[piece.recipe]
+    if isinstance(recipe, TallyRecipe):
+        return f"{8 * recipe.width}-bit numbers, tallied"
+    noun = "samples"
+    if isinstance(recipe, ArrayRecipe):
+        noun = "floats on a grid" if recipe.step else "floats" if recipe.exponent_bits else "integers"
+        recipe = recipe.samples
     if isinstance(recipe, SampleRecipe):
-        words = [f"{8 * recipe.width}-bit samples", f"step {recipe.channels}"]
+        words = [f"{8 * recipe.width}-bit {noun}", f"step {recipe.channels}"]
         words += [f"row {recipe.row}"] if recipe.row else []
     elif isinstance(recipe, TokenRecipe):
         words = [*_describe_transform(recipe.transform), f"tokens, vocabulary {recipe.lexicon.entries}"]

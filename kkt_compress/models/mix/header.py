@@ -9,17 +9,20 @@ from ..transforms import Transform
 from . import presets
 from .features import CONTEXT_BITS, SLOTS, Feature, SampleFeature, terms_of
 from .recipe import (
+    ArrayRecipe,
     Automaton,
     ByteRecipe,
     Copy,
     Mixing,
     Modelled,
+    NumberRecipe,
     Piece,
     Plan,
     Preset,
     Raw,
     Recipe,
     SampleRecipe,
+    TallyRecipe,
     TokenRecipe,
 )
 from .state import MAX_CHANNELS, MAX_CONTEXTS, MAX_SELECTORS, MAX_WINDOWS, WINDOW
@@ -31,7 +34,7 @@ MAX_RECIPES = 32
 MAX_REACH = (1 << 18) - 1  # of a stride, a row or a window
 BYTES_PER_NUMBER = 8
 
-BYTE_RECIPE, SAMPLE_RECIPE, PRESET_RECIPE, TOKEN_RECIPE = range(4)
+BYTE_RECIPE, SAMPLE_RECIPE, PRESET_RECIPE, TOKEN_RECIPE, ARRAY_RECIPE, TALLY_RECIPE = range(6)
 RAW, COPY, FIRST_RECIPE = range(3)
 
 # The plain numbers of each kind of recipe, in the header's order, with their least and greatest values.
@@ -76,16 +79,35 @@ def _recipe_numbers(recipe: Recipe) -> list[int]:
         from .tokens import header
 
         return [TOKEN_RECIPE, *header.write(recipe)]
-    contexts, selectors, *rates = recipe.mixing
-    mixing = [len(contexts), *contexts, len(selectors), *selectors, *rates]
+    if isinstance(recipe, ArrayRecipe | TallyRecipe):
+        from .arrays.header import write_array, write_tally
+
+        if isinstance(recipe, ArrayRecipe):
+            return [ARRAY_RECIPE, *write_array(recipe)]
+        return [TALLY_RECIPE, *write_tally(recipe)]
     if isinstance(recipe, SampleRecipe):
-        plain = (getattr(recipe, name) for name in SAMPLE_NUMBERS)
-        return [SAMPLE_RECIPE, *mixing, *plain, len(recipe.windows), *recipe.windows]
-    numbers = [BYTE_RECIPE, *mixing, recipe.hit_context, recipe.transform, recipe.automaton]
+        return [SAMPLE_RECIPE, *sample_numbers(recipe)]
+    numbers = [
+        BYTE_RECIPE,
+        *_mixing_numbers(recipe.mixing),
+        recipe.hit_context,
+        recipe.transform,
+        recipe.automaton,
+    ]
     numbers += (getattr(recipe, name) for name in BYTE_NUMBERS)
     symbols = recipe.short + recipe.medium
     groups = (symbols[start : start + BYTES_PER_NUMBER] for start in range(0, len(symbols), BYTES_PER_NUMBER))
     return [*numbers, len(recipe.short), len(recipe.medium), *(int.from_bytes(g, "little") for g in groups)]
+
+
+def _mixing_numbers(mixing: Mixing) -> list[int]:
+    contexts, selectors, *rates = mixing
+    return [len(contexts), *contexts, len(selectors), *selectors, *rates]
+
+
+def sample_numbers(recipe: SampleRecipe) -> list[int]:
+    plain = (getattr(recipe, name) for name in SAMPLE_NUMBERS)
+    return [*_mixing_numbers(recipe.mixing), *plain, len(recipe.windows), *recipe.windows]
 
 
 class Reader:
@@ -141,7 +163,7 @@ def _read_piece(reader: Reader, recipes: tuple[Recipe, ...], position: int, size
     if kind == COPY:
         return Copy(length, reader.number("copy distance", 1, position))
     recipe = recipes[kind - FIRST_RECIPE]
-    if isinstance(recipe, SampleRecipe) and length % recipe.width:
+    if isinstance(recipe, NumberRecipe) and length % recipe.width:
         raise CorruptError("a piece ends inside a sample")
     return Modelled(length, kind - FIRST_RECIPE)
 
@@ -153,31 +175,43 @@ def _read_preset(reader: Reader) -> Preset:
 
 
 def _read_recipe(reader: Reader, size: int) -> Recipe:
-    kind = reader.choice("kind of recipe", TOKEN_RECIPE + 1)
+    kind = reader.choice("kind of recipe", TALLY_RECIPE + 1)
     if kind == TOKEN_RECIPE:
         from .tokens import header
 
         return header.read(reader, size)
     if kind == PRESET_RECIPE:
         return presets.recipe(_read_preset(reader))
-    known = len(Feature if kind == BYTE_RECIPE else SampleFeature)
-    mixing = Mixing(
+    if kind in (ARRAY_RECIPE, TALLY_RECIPE):
+        from .arrays.header import read_array, read_tally
+
+        return read_array(reader) if kind == ARRAY_RECIPE else read_tally(reader)
+    return _read_bytes(reader) if kind == BYTE_RECIPE else read_samples(reader, SAMPLE_NUMBERS["width"][1])
+
+
+def _read_mixing(reader: Reader, known: int) -> Mixing:
+    return Mixing(
         tuple(reader.context(known) for _ in range(reader.number("context count", 1, MAX_CONTEXTS))),
         tuple(reader.context(known) for _ in range(reader.number("selector count", 0, MAX_SELECTORS))),
         reader.number("weight rate", 0, 1023),
         reader.number("bias rate", 0, 1023),
     )
-    if kind == SAMPLE_RECIPE:
-        plain: dict[str, Any] = {
-            name: reader.number(name, *bounds) for name, bounds in SAMPLE_NUMBERS.items()
-        }
-        if 0 < plain["row"] <= plain["channels"]:
-            raise CorruptError("a row of samples is no longer than its channels")
-        count = reader.number("window count", 1, MAX_WINDOWS)
-        windows = tuple(reader.number("window", WINDOW, MAX_REACH) for _ in range(count))
-        return SampleRecipe(mixing, windows=windows, **plain)
-    hit_context = reader.context(known)
-    plain = {"transform": reader.choice("transform", len(Transform))}
+
+
+def read_samples(reader: Reader, widest: int) -> SampleRecipe:
+    mixing, limits = _read_mixing(reader, len(SampleFeature)), SAMPLE_NUMBERS | {"width": (1, widest)}
+    plain: dict[str, Any] = {name: reader.number(name, *bounds) for name, bounds in limits.items()}
+    if 0 < plain["row"] <= plain["channels"]:
+        raise CorruptError("a row of samples is no longer than its channels")
+    count = reader.number("window count", 1, MAX_WINDOWS)
+    windows = tuple(reader.number("window", WINDOW, MAX_REACH) for _ in range(count))
+    return SampleRecipe(mixing, windows=windows, **plain)
+
+
+def _read_bytes(reader: Reader) -> ByteRecipe:
+    mixing = _read_mixing(reader, len(Feature))
+    hit_context = reader.context(len(Feature))
+    plain: dict[str, Any] = {"transform": reader.choice("transform", len(Transform))}
     plain["automaton"] = reader.choice("automaton", len(Automaton))
     plain |= {name: reader.number(name, *bounds) for name, bounds in BYTE_NUMBERS.items()}
     short, medium = _read_symbols(reader)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...native.runtime.buffers import CACHE_LINE, Span, allocate
 from .features import terms_of
-from .recipe import ByteRecipe, TokenRecipe
+from .recipe import ByteRecipe, SampleRecipe, TokenRecipe
 from .state import Context, Match
 
 SALT = 0x9E3779B97F4A7C15
@@ -66,6 +66,11 @@ def context_for(number: int, place: int) -> Context:
     """Contexts in different places share no slot."""
     features, masks = zip(*terms_of(number), strict=True)
     return Context(features, masks, (place + 1) * SALT)
+
+
+def ring_period(recipe: SampleRecipe) -> int:
+    """Samples that a model keeps: a power of two."""
+    return 1 << max(*recipe.windows, recipe.row, 2 * recipe.channels).bit_length()
 
 
 def hit_bits(size: int) -> int:

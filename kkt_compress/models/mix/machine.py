@@ -11,8 +11,18 @@ from ...native.runtime.buffers import CACHE_LINE, Buffer
 from ...native.runtime.kernel import Kernel, load_together
 from . import automata, tables
 from .features import Feature, forgetting_of
-from .layout import Arena, Part, context_for, features_used, hit_bits, set_match, set_matching, size_of
-from .recipe import ByteRecipe, Mixing, Plan, Recipe, SampleRecipe, TokenRecipe
+from .layout import (
+    Arena,
+    Part,
+    context_for,
+    features_used,
+    hit_bits,
+    ring_period,
+    set_match,
+    set_matching,
+    size_of,
+)
+from .recipe import ArrayRecipe, ByteRecipe, Mixing, Plan, Recipe, SampleRecipe, TallyRecipe, TokenRecipe
 from .state import MISS_CLASSES, WINDOW, ByteModel, Core, Edge, Mixer, SampleModel
 
 KERNELS = f"{__package__}.kernels"
@@ -32,6 +42,10 @@ def kernels_for(recipe: Recipe, decoding: bool) -> tuple[Kernel, ...]:
         from .tokens import model
 
         return model.CODE[decoding], model.LOAD
+    if isinstance(recipe, ArrayRecipe | TallyRecipe):
+        from .arrays.model import CODE_ARRAY, CODE_TALLY
+
+        return ((CODE_ARRAY if isinstance(recipe, ArrayRecipe) else CODE_TALLY)[decoding],)
     lone = len(recipe.mixing.contexts) == 1 and not recipe.mixing.selectors
     return ((CODE_BYTES if isinstance(recipe, ByteRecipe) else CODE_SAMPLES)[decoding, lone],)
 
@@ -57,13 +71,19 @@ def _parts(recipe: Recipe, size: int, decoding: bool) -> tuple[Part, ...]:
         from .tokens import model
 
         return (model.parts(recipe, decoding),)
+    if isinstance(recipe, ArrayRecipe | TallyRecipe):
+        from .arrays.model import array_part, tally_parts
+
+        if isinstance(recipe, TallyRecipe):
+            return tally_parts(recipe, decoding)
+        return *_parts(recipe.samples, size, decoding), array_part(recipe, size)
     inputs = len(recipe.mixing.contexts)
     rows = (inputs + 1) << _row_bits(recipe.mixing, size) if recipe.mixing.selectors else 0
     mixer = Mixer, {"inputs": inputs, "rows": rows}
     if isinstance(recipe, ByteRecipe):
         followers = (_features_used(recipe) >> Feature.FOLLOWERS & 1) * (256 + 65536)
         return mixer, (ByteModel, {"hits": 1 << hit_bits(size), "followers": followers})
-    period = 1 << max(*recipe.windows, recipe.row, 2 * recipe.channels).bit_length()
+    period = ring_period(recipe)
     rings = {"values": period + WINDOW, "spreads": period, "errors": period}
     return mixer, (SampleModel, {"channels": recipe.channels, **rings})
 
@@ -125,6 +145,16 @@ class Machine:
 
             text = None if self._decoding else next(self._texts)
             return TokenCoder(recipe, self._core, self._arena, text).code
+        if isinstance(recipe, TallyRecipe):
+            from .arrays.model import tally_coder
+
+            return tally_coder(recipe, self._core, self._arena, self._decoding)
+        state: Any = self._core
+        kernel = kernels_for(recipe, self._decoding)[0]
+        if isinstance(recipe, ArrayRecipe):
+            from .arrays.model import new_array
+
+            state, recipe = new_array(recipe, size, self._core, self._arena), recipe.samples
         mixer, model = (self._arena.new(*part) for part in _parts(recipe, size, self._decoding))
         _set_mixer(mixer, recipe.mixing, number, size)
         self._core.mixer = ctypes.pointer(mixer)
@@ -134,16 +164,16 @@ class Machine:
             _set_bytes(model, recipe)
         else:
             _set_samples(model, recipe)
-        return functools.partial(_code, kernels_for(recipe, self._decoding)[0], self._core, mixer, model)
+        return functools.partial(_code, kernel, state, self._core, mixer, model)
 
 
-def _code(kernel: Kernel, core: Core, mixer: Mixer, model: Any, start: int, stop: int) -> None:
+def _code(kernel: Kernel, state: Any, core: Core, mixer: Mixer, model: Any, start: int, stop: int) -> None:
     core.position, core.mixer = start, ctypes.pointer(mixer)
     if isinstance(model, ByteModel):
         core.bytes = ctypes.pointer(model)
     else:
         core.samples = ctypes.pointer(model)
-    kernel(core, stop)
+    kernel(state, stop)
 
 
 def _set_mixer(mixer: Mixer, mixing: Mixing, number: int, size: int) -> None:

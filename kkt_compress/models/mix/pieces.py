@@ -17,7 +17,7 @@ from ..base import PARTIAL_STEP, Partial, Progress
 from ..transforms import TRANSFORMS, Transform
 from ..transforms.text import RUN
 from .machine import Machine
-from .recipe import Copy, Modelled, Piece, Plan, Raw, SampleRecipe
+from .recipe import Copy, Modelled, NumberRecipe, Piece, Plan, Raw
 
 SLICE = 3 << 16  # bytes between reports of progress; a whole number of samples of any width
 SLACK = 1 << 10  # room for a payload that outgrows its block
@@ -37,7 +37,7 @@ def placed(plan: Plan) -> Iterator[tuple[int, int, Piece]]:
 
 def transforms_of(plan: Plan) -> list[int]:
     return [
-        Transform.NONE if isinstance(recipe, SampleRecipe) else recipe.transform for recipe in plan.recipes
+        Transform.NONE if isinstance(recipe, NumberRecipe) else recipe.transform for recipe in plan.recipes
     ]
 
 

@@ -55,6 +55,32 @@ class SampleRecipe(NamedTuple):
     preset: None = None
 
 
+class ArrayRecipe(NamedTuple):
+    samples: SampleRecipe  # the words, which may have 8 bytes here, and their forecast
+    exponent_bits: int  # 0 for integers
+    dropped: int  # low bits that are expected to be zero
+    step: int  # the bits of a double: floats are expected near its multiples. 0 for none
+    fill: int | None  # a word that stands for no number
+    preset: None = None
+
+    @property
+    def width(self) -> int:
+        return self.samples.width
+
+
+class TallyRecipe(NamedTuple):
+    """A number is cut into lanes, and each lane's values are counted."""
+
+    lane_width: int  # in bytes
+    big_endian: int
+    raw_bits: tuple[int, ...]  # for each lane: its low bits that are not counted
+    preset: None = None
+
+    @property
+    def width(self) -> int:
+        return self.lane_width * len(self.raw_bits)
+
+
 class Addend(NamedTuple):
     """A context whose log-odds are added to the others'."""
 
@@ -96,7 +122,8 @@ class Tokenised(NamedTuple):
     tokens: memoryview
 
 
-Recipe = ByteRecipe | SampleRecipe | TokenRecipe
+NumberRecipe = SampleRecipe | ArrayRecipe | TallyRecipe  # a piece is a whole number of their `width`
+Recipe = ByteRecipe | TokenRecipe | NumberRecipe
 
 
 class Modelled(NamedTuple):

@@ -25,10 +25,12 @@ ALPHABETIC_PERCENT = 45  # of a chunk of UTF-16 that is high bytes below 16; at 
 # The rest are shares of a chunk, as one byte in so many.
 ECHOED = 64  # in short repeats, from which noise is worth a model
 FREQUENT = 8
+FILLED = 5  # that one byte has at one place in four, from which the bytes are those of a fill
 UTF16_SPACES, UTF16_ZEROS = 64, 16  # at least and at most, among its low bytes
 TEXT_STRAYS = 128  # control bytes, at most
 PADDED_HIGH, WIDE_HIGH = 32, 3  # bytes above 127: at most beside padding, and at least in wide text
 ARM64_TOPS = 7  # the usual top bytes of instructions, in their place
+ARM64_OTHER_TOPS = 16  # without the commonest
 X86_EXCESS, X86_EACH, X86_64_PREFIXES = 20, 64, 24
 
 
@@ -70,9 +72,20 @@ def _is_utf16(by_phase: View, low: int, size: int) -> bool:
 
 
 @inline
+def _is_arm64(survey: Record, size: int) -> bool:
+    """Code has many kinds of instruction. In an array of floats, one fill can end in such a byte."""
+    tops = commonest = 0
+    for byte in ARM64_TOP_BYTES:
+        tops += survey.phase_counts[768 + byte]
+        commonest = max(commonest, survey.phase_counts[768 + byte])
+    is_varied = (tops - commonest) * ARM64_OTHER_TOPS > size
+    return tops * ARM64_TOPS > size and is_varied and _total(survey.counts, 0, ARM64_TOP_BYTES) * 2 < size
+
+
+@inline
 def _kind(survey: Record, size: int, echoed: int) -> int:
     counts = survey.counts
-    squares = roughness = controls = high = frequent = top = 0
+    squares = roughness = controls = high = frequent = top = top_in_phase = 0
     for byte in range(256):
         count = counts[byte]
         squares += count * count
@@ -81,12 +94,13 @@ def _kind(survey: Record, size: int, echoed: int) -> int:
         high += count if byte > 127 else 0
         frequent += count if count * FREQUENT > size else 0
         top = max(top, count)
+        top_in_phase = max(top_in_phase, survey.phase_counts[byte])
     controls -= _total(counts, 0, TEXT_CONTROLS)
     if top == size:
         return BLANK
     if 256 * squares - size * size < MAX_CHI_SQUARED * size:
         return RANDOM if echoed * ECHOED < size else BINARY
-    if frequent * 100 > size * FEW_SYMBOLS_PERCENT and top * 2 < size:
+    if frequent * 100 > size * FEW_SYMBOLS_PERCENT and top * 2 < size and top_in_phase * FILLED < size:
         return FEW_SYMBOLS
     if _is_utf16(survey.phase_counts, 0, size) or _is_utf16(survey.phase_counts, 1, size):
         return UTF16
@@ -97,10 +111,7 @@ def _kind(survey: Record, size: int, echoed: int) -> int:
         and (counts[0] == 0 or high * PADDED_HIGH < filled)
     ):
         return WIDE_TEXT if high * WIDE_HIGH > size else TEXT
-    if (
-        _total(survey.phase_counts, 768, ARM64_TOP_BYTES) * ARM64_TOPS > size
-        and _total(counts, 0, ARM64_TOP_BYTES) * 2 < size
-    ):
+    if _is_arm64(survey, size):
         return ARM64
     moves, branches = counts[0x89] + counts[0x8B], _total(counts, 0, X86_BRANCHES)
     stands_out = (_total(counts, 0, X86_COMMON) - 3 * _total(counts, 0, X86_RARE)) * X86_EXCESS > size
@@ -126,4 +137,4 @@ def classify(survey: Record) -> None:
         start += -start & 3
         if stop - start >= 4:
             count_bytes(survey, start, stop)
-            survey.kinds[chunk] = _kind(survey, (stop - start) & -4, survey.echoes[chunk])
+            survey.kinds[chunk] = _kind(survey, (stop - start) & -4, survey.echoes[chunk].long)

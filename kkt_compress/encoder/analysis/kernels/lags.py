@@ -8,7 +8,7 @@ from ....native.compiler.jit import Record, inline
 from ....native.compiler.records import read_u64, reader
 from ....native.compiler.scalars import bit_length
 from ....native.runtime.buffers import vector
-from ..findings import PROBE
+from ..findings import PROBE, WORD
 
 Bytes, Words = vector(ctypes.c_int8, PROBE), vector(ctypes.c_uint16, PROBE // 2)
 read_probe, as_words, all_words = reader(Bytes), lanes.converter("bitcast", Words), lanes.filler(Words)
@@ -20,7 +20,7 @@ TRIES = 8  # for a place that is not blank
 
 @inline
 def pick_places(survey: Record) -> None:
-    """Spread places from `start` to `stop`, at multiples of 12 so that samples of any width line up."""
+    """Spread places from `start` to `stop`, at multiples of 12 so that samples of up to 4 bytes line up."""
     data, room = survey.data, survey.stop - survey.start - 2 * PROBE - 12
     for k in range(survey.place_count):
         for attempt in range(TRIES):
@@ -35,10 +35,11 @@ def pick_places(survey: Record) -> None:
 def best_lag(survey: Record) -> int:
     """The first lag with the lowest score, which is the mean cost of a byte times 256."""
     data, best, best_total = survey.data, 0, 1 << 62
-    for lag in range(survey.first_lag, survey.last_lag + 1):
+    for lag in range(survey.first_lag, survey.last_lag + 1, survey.lag_step):
         totals = all_words(0)
         for k in range(survey.place_count):
             difference = read_probe(data, survey.places[k]) - read_probe(data, survey.places[k] - lag)
+            difference -= difference & read_probe(survey.ignored, survey.places[k] & (WORD - 1))
             size = lanes.unsigned_minimum(lanes.unsigned_minimum(difference, 0 - difference), MAX_DIFFERENCE)
             costs = as_words(size + (lanes.greater(size, 0) & COST_OF_DIFFERING))
             totals += (costs & 255) + (costs >> 8)
@@ -54,7 +55,8 @@ def sample_cost(survey: Record, phase: int) -> int:
     """About the bits for each byte, times 256, of samples at `phase` less those `first_lag` bytes earlier."""
     bits = 0
     for k in range(survey.place_count):
-        for position in range(survey.places[k] + phase, survey.places[k] + phase + 24, survey.width):
+        first = survey.places[k] - survey.places[k] % survey.width + phase
+        for position in range(first, first + 24, survey.width):
             earlier = read_sample(survey.data, position - survey.first_lag, survey)
             bits += bit_length(4 * abs(read_sample(survey.data, position, survey) - earlier))
     return bits * 256 // (survey.place_count * 24)

@@ -6,6 +6,7 @@ from . import kinds, lags, repeats
 
 COUNT, PICK_PLACES = Task.COUNT.value, Task.PICK_PLACES.value
 BEST_LAG, SAMPLE_COST = Task.BEST_LAG.value, Task.SAMPLE_COST.value
+COUNT_RECURRING = Task.COUNT_RECURRING.value
 
 
 @entry(Survey)
@@ -14,6 +15,8 @@ def measure(survey: Record, task: int) -> int:
         return lags.best_lag(survey)
     if task == SAMPLE_COST:
         return lags.sample_cost(survey, survey.phase)
+    if task == COUNT_RECURRING:
+        return repeats.count_recurring(survey)
     if task == PICK_PLACES:
         lags.pick_places(survey)
     elif task == COUNT:

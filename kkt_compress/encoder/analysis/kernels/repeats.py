@@ -5,12 +5,14 @@ of a repeat have the same ones. A repeat is then grown from its anchor in both d
 """
 
 from ....native.compiler.jit import Record, View, inline
-from ....native.compiler.records import read_u64
+from ....native.compiler.records import read_u32, read_u64
 from ....native.compiler.scalars import bit_length, shift_right, trailing_zeros
 from ..findings import CHUNK
 
 MULTIPLIER = 0x2545F4914F6CDD1D
 ANCHOR_BITS = 6  # one place in 64
+SHORT_ANCHOR_BITS = 8  # and one in 256 is also looked up by its 8 bytes alone, to count short repeats
+FAR = CHUNK  # a distance that the shortest trial cannot see across
 MAX_GAP = 512  # data with little variety may have no anchors, so one is forced after this many bytes
 KEY_BYTES = 32
 MAX_PERIOD = 16  # of the runs that are looked for at a forced anchor
@@ -30,10 +32,10 @@ def _agreement(data: View, position: int, distance: int) -> int:
 
 
 @inline
-def _earlier_anchor(survey: Record, position: int) -> int:
+def _earlier_anchor(survey: Record, position: int, key_bytes: int) -> int:
     """The distance to the last anchor with the same key, or 0. Remembers this one."""
-    key = 0
-    for offset in range(0, KEY_BYTES, 8):
+    key = MULTIPLIER  # so that it owes nothing to the hash that picked the anchor
+    for offset in range(0, key_bytes, 8):
         key = (key ^ shift_right(key, 29) ^ read_u64(survey.data, position + offset)) * MULTIPLIER
     slot, check = shift_right(key, 65 - bit_length(len(survey.anchors))), (key >> 8 | 1) << 32
     earlier = survey.anchors[slot] ^ check
@@ -53,9 +55,30 @@ def _period(data: View, position: int) -> int:
 
 
 @inline
-def _echo(echoes: View, start: int, stop: int) -> None:
+def _echo(echoes: View, start: int, stop: int, is_far: bool) -> None:
     for chunk in range(start // CHUNK, (stop - 1) // CHUNK + 1):
-        echoes[chunk] += min(stop, (chunk + 1) * CHUNK) - max(start, chunk * CHUNK)
+        length = min(stop, (chunk + 1) * CHUNK) - max(start, chunk * CHUNK)
+        echoes[chunk].long += length
+        echoes[chunk].far += length if is_far else 0
+
+
+@inline
+def _is_anchor(data: View, position: int, bits: int) -> bool:
+    return shift_right((read_u64(data, position) + 1) * MULTIPLIER, 64 - bits) == 0
+
+
+@inline
+def count_recurring(survey: Record) -> int:
+    """About how many words of 4 bytes, one in each `width`, occurred before. The anchors must be empty."""
+    recurring = 0
+    for position in range(survey.start, survey.stop - 3, survey.width):
+        word = read_u32(survey.data, position)
+        key = (~word << 32 | word) * MULTIPLIER
+        if shift_right(key, 64 - ANCHOR_BITS) == 0:
+            slot = shift_right(key << ANCHOR_BITS, 65 - bit_length(len(survey.anchors)))
+            recurring += 1 if survey.anchors[slot] == key else 0
+            survey.anchors[slot] = key
+    return recurring << ANCHOR_BITS
 
 
 @inline
@@ -65,16 +88,16 @@ def find_repeats(survey: Record) -> None:
     last = len(data) - KEY_BYTES
     while position < last:
         forced = min(position + MAX_GAP, last)
-        while position < forced and shift_right(
-            (read_u64(data, position) + 1) * MULTIPLIER, 64 - ANCHOR_BITS
-        ):
+        while position < forced and not _is_anchor(data, position, ANCHOR_BITS):
             position += 1
         distance = _period(data, position) if position == forced else 0
         if distance == 0:
-            distance = _earlier_anchor(survey, position)
+            distance = _earlier_anchor(survey, position, KEY_BYTES)
         start, stop = position, _agreement(data, position, distance) if distance else position
         position += 1
         if stop - start < KEY_BYTES:
+            if _is_anchor(data, start, SHORT_ANCHOR_BITS) and _earlier_anchor(survey, start, 8) >= FAR:
+                survey.echoes[start // CHUNK].short += 1 << SHORT_ANCHOR_BITS
             continue
         earliest = max(copied_to, distance, start - survey.min_copy)
         while start > earliest and data[start - 1] == data[start - 1 - distance]:
@@ -86,5 +109,5 @@ def find_repeats(survey: Record) -> None:
             survey.repeat_count += 1
             copied_to = stop
         else:
-            _echo(survey.echoes, start, stop)
-            _echo(survey.echoes, start - distance, stop - distance)
+            _echo(survey.echoes, start, stop, distance >= FAR)
+            _echo(survey.echoes, start - distance, stop - distance, False)

@@ -23,6 +23,7 @@ FRACTION, SPREAD, SIZE, VALUE = map(shift_of, ("fraction", "spread", "size", "va
 SPREAD_BITS = 6  # fraction bits of a spread, which is a running mean of the residuals' sizes
 STEP_SHARE = 14  # a step is the first power of two above this many 64ths of the spread
 SPREAD_FLOOR = 24  # keeps a sample's importance to the forecast finite
+FURTHEST = 2.0**60  # keeps a neighbour's value within an integer
 ESCAPE = 7
 ESCAPE_START = 12
 LONGER = 15  # a bit-length nibble that is followed by another
@@ -76,41 +77,73 @@ def _code_residual(core: Record, coder: Record, decoding: bool, lone: bool, resi
     return choose(head & 1 != 0, start + offset + 1, -start - offset) if decoding else residual
 
 
+@inline
+def places_around(model: Record) -> tuple[int, int, int, int]:
+    """In the rings: this sample, and those to its west, north and north-east."""
+    count, ring, channels = model.count, len(model.errors) - 1, len(model.channels)
+    north = count - (model.row if model.row else 2 * channels)
+    return count & ring, (count - channels) & ring, north & ring, (north + channels) & ring
+
+
+@inline
+def describe(
+    core: Record, places: tuple[int, int, int, int], quarters: int, spread: int, scale: float
+) -> int:
+    """Set the features, and return log2 of the step. `scale` takes values to the units of the others."""
+    model, features = core.samples, core.mixer.features
+    here, west, north, north_east = places
+    expected, ring = quarters >> 2, len(model.errors) - 1
+    shift = bit_length(spread * STEP_SHARE >> (SPREAD_BITS + 6))
+    features[FORECAST] = (
+        model.channel
+        | choose(shift == 0, quarters & 3, 0) << FRACTION
+        | _quarter_octaves(spread) << SPREAD
+        | _quarter_octaves(abs(expected)) << SIZE
+        | (expected & 0xFFFF) << VALUE
+    )
+    if model.used & 1 << ERRORS:
+        packed = 0
+        for place in (north, west, (here - 2) & ring, (here - 1) & ring):
+            packed = packed << 4 | _nibble_of(model.errors[place], shift)
+        features[ERRORS] = packed
+    if model.used & 1 << NEIGHBOURS:
+        packed = 0
+        for place in (north_east, north, west):
+            neighbour = int(min(max(model.values[place] * scale, -FURTHEST), FURTHEST))
+            packed = packed << 4 | _nibble_of(neighbour - expected, shift)
+        features[NEIGHBOURS] = packed
+    return shift
+
+
+@inline
+def set_value(model: Record, place: int, value: float) -> None:
+    model.values[place] = value
+    if place < WINDOW:
+        model.values[place + len(model.errors)] = value  # so that a window never wraps
+
+
+@inline
+def advance(model: Record) -> None:
+    model.count += 1
+    model.column = choose(model.column + 1 == model.row, 0, model.column + 1)
+    is_last = (model.column == 0) | (model.channel + 1 == len(model.channels))
+    model.channel = choose(is_last, 0, model.channel + 1)
+
+
 def code_samples(decoding: bool, lone: bool) -> Any:
     @entry(Core)
     def run(shared: Record, stop: int) -> int:
         """Code the whole samples from `core.position` to `stop`."""
         core = local_copy(shared)
-        coder, data, model, features = core.coder, core.data, core.samples, core.mixer.features
-        values, spreads, errors = model.values, model.spreads, model.errors
-        ring, channels, top = len(errors) - 1, len(model.channels), (1 << 8 * model.width) - 1
+        coder, data, model = core.coder, core.data, core.samples
+        spreads, top = model.spreads, (1 << 8 * model.width) - 1
         for position in range(core.position, stop, model.width):
-            count, channel = model.count, model.channels[model.channel]
-            here, west = count & ring, (count - channels) & ring
-            north = (count - (model.row if model.row else 2 * channels)) & ring
-            north_east = (north + channels) & ring
-            base = values[west]
+            channel, places = model.channels[model.channel], places_around(model)
+            here, west, _, north_east = places
+            base = model.values[west]
             quarters = int(min(max(base + forecast.predict(model, channel, base), 0.0), top) * 4.0 + 2.0)
-            expected = quarters >> 2
-            spread = (spreads[west] + spreads[north_east]) >> 1
-            shift = bit_length(spread * STEP_SHARE >> (SPREAD_BITS + 6))
-            features[FORECAST] = (
-                model.channel
-                | choose(shift == 0, quarters & 3, 0) << FRACTION
-                | _quarter_octaves(spread) << SPREAD
-                | _quarter_octaves(expected) << SIZE
-                | (expected & 0xFFFF) << VALUE
-            )
-            if model.used & 1 << ERRORS:
-                packed = 0
-                for place in (north, west, (count - 2) & ring, (count - 1) & ring):
-                    packed = packed << 4 | _nibble_of(errors[place], shift)
-                features[ERRORS] = packed
-            if model.used & 1 << NEIGHBOURS:
-                packed = 0
-                for place in (north_east, north, west):
-                    packed = packed << 4 | _nibble_of(int(values[place]) - expected, shift)
-                features[NEIGHBOURS] = packed
+            expected, spread = quarters >> 2, (spreads[west] + spreads[north_east]) >> 1
+            shift = describe(core, places, quarters, spread, 1.0)
 
             residual = 0 if decoding else read_sample(data, position, model) - expected
             residual = ((residual + (top >> 1)) & top) - (top >> 1)
@@ -118,20 +151,14 @@ def code_samples(decoding: bool, lone: bool) -> Any:
             if decoding:
                 write_sample(data, position, model, value)
 
-            error = errors[here] = value - expected
+            error = model.errors[here] = value - expected
             spreads[here] = spread + (((abs(error) << SPREAD_BITS) - spread) * model.spread_rate >> 8)
-            values[here] = float(value)
-            if here < WINDOW:
-                values[here + ring + 1] = float(value)  # so that a window never wraps
+            set_value(model, here, float(value))
             channel.seen += 1
             if channel.seen & model.train_mask == 0:
                 size = float(spreads[here] + SPREAD_FLOOR)
                 forecast.train(model, channel, value - base, 4096.0 / (size * size))
-            model.count = count + 1
-            model.column = choose(model.column + 1 == model.row, 0, model.column + 1)
-            model.channel = choose(
-                (model.column == 0) | (model.channel + 1 == channels), 0, model.channel + 1
-            )
+            advance(model)
         shared.coder = coder
         return 0
 
