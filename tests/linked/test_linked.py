@@ -12,6 +12,8 @@ import pytest
 import kkt_compress as kkt
 from kkt_compress.container import linked
 from kkt_compress.container.header import encode_header
+from kkt_compress.encoder.linked import nested
+from kkt_compress.models.base import Settings, ignore_progress
 from kkt_compress.models.linked import reference
 from kkt_compress.streams.options import open_reference
 from kkt_compress.streams.pool import Pool
@@ -157,6 +159,11 @@ def test_a_cut_archive_gives_only_right_bytes_and_zeros(name):
         assert all(byte in (0, right) for byte, right in zip(output, data, strict=False))
 
 
+def test_a_stream_with_too_many_parameters_gets_a_simpler_model():
+    stream, _ = nested.encode_nested(OLD, nested.MIX, Settings(), ignore_progress, room=0)
+    assert stream.numbers() == (len(OLD), len(OLD), 0, 0)
+
+
 def test_patches_are_small():
     assert len(kkt.compress(NEW, patch_from=OLD)) < 900
     assert len(kkt.compress(program(48), patch_from=program(0))) < 500  # a thousand addresses have changed
@@ -221,3 +228,13 @@ def test_forged_blocks_are_refused(name):
             assert kkt.decompress(forged, memory_limit=1 << 28, **given) == data
         with contextlib.suppress(kkt.KktError):
             recovered(forged[block.position : block.end_position], **given)
+
+
+def test_dask_fetches_sources(tmp_path):
+    from kkt_compress.integrations.dask import read_text
+
+    (path := tmp_path / "a").write_bytes(
+        kkt.compress(OLD * 2, 1, long=True, block_size=BLOCK, dictionary=NEW)
+    )
+    lines = read_text(path, partition_size=BLOCK, dictionary=NEW).compute(scheduler="sync")
+    assert "".join(lines).encode() == OLD * 2

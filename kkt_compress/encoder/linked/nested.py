@@ -1,6 +1,7 @@
 """Handing bytes to an ordinary encoder, and choosing a recipe that can be primed."""
 
-from ...models.base import Encoder, Progress, Settings
+from ...models import store
+from ...models.base import MAX_PARAMETERS, Encoder, Progress, Settings
 from ...models.linked.dictionary import PRESETS
 from ...models.linked.nested import Nested
 from ...models.mix import pieces, presets
@@ -8,6 +9,8 @@ from ...models.mix.recipe import Preset
 from ...native.runtime.buffers import Buffer
 from ..mix import ENCODER as MIX
 
+# Parameters of a nested stream, and of a script. A header also needs room for its own numbers.
+ROOM, SCRIPT_ROOM = MAX_PARAMETERS * 7 // 8, MAX_PARAMETERS // 32
 TRIAL_CONTEXTS = 6
 SAMPLE_PIECES = 8
 
@@ -26,16 +29,21 @@ class Delegate:
 
 
 def encode_nested(
-    data: Buffer, encoder: Encoder, settings: Settings, progress: Progress
+    data: Buffer, encoder: Encoder, settings: Settings, progress: Progress, room: int = ROOM
 ) -> tuple[Nested, Buffer]:
+    """By `encoder`, unless that takes more than `room` parameters: then by the mixer alone, or stored."""
     if not data:
         return Nested(0), b""
     coded = encoder.encode(data, settings, progress)
+    for simpler in (MIX, store.MODEL):
+        if len(coded.parameters) > room:
+            del coded  # its memory
+            coded = simpler.encode(data, Settings("mix", settings.level), lambda _: progress(0))
     return Nested.of(len(data), coded), coded.payload
 
 
 def encode_script(script: bytes, settings: Settings, progress: Progress) -> tuple[Nested, Buffer]:
-    return encode_nested(script, MIX, Settings("mix", settings.level), lambda _: progress(0))
+    return encode_nested(script, MIX, Settings("mix", settings.level), lambda _: progress(0), SCRIPT_ROOM)
 
 
 def script_memory(length: int, settings: Settings) -> int:

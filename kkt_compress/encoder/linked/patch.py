@@ -15,8 +15,9 @@ from ...models.mix import header
 from ...models.mix.pieces import SLACK
 from ...native.runtime.buffers import Buffer, allocate
 from ...native.runtime.kernel import Kernel, load_together
+from .. import scout_for
 from . import plans
-from .nested import Delegate, encode_nested, encode_script
+from .nested import ROOM, Delegate, encode_nested, encode_script
 from .state import KERNELS, Alignment, Match
 
 INDEX_BASE = Kernel(f"{KERNELS}.alignment", "index_base")
@@ -25,7 +26,7 @@ ALIGN = Kernel(f"{KERNELS}.alignment", "align")
 MIN_STRIDE = 4
 MAX_STRIDES = (1 << 24) - 1  # that the index holds: a larger base has longer ones, and loses short matches
 ENTRY_BYTES = 4
-BYTES_PER_COPY = 32  # a block has room for one copy in so many bytes
+BYTES_PER_COPY = 96  # a block has room for one copy in so many bytes
 SLICE = 1 << 20  # bytes searched between reports of progress
 
 PRIMER_PER_BYTE = 32  # bytes of the base that are learned from, for each that is not copied
@@ -69,7 +70,7 @@ def _find_copies(base: Dictionary, data: memoryview, progress: Progress) -> list
     state = _alignment(base, index)
     state.data.point_at(data)
     matches = state.matches
-    matches.reserve(len(data) // BYTES_PER_COPY + 1)
+    matches.reserve(len(data) // BYTES_PER_COPY + 2)
     for start in range(0, len(data), SLICE):
         ALIGN(state, start + SLICE)
         progress(0)
@@ -93,6 +94,8 @@ def _excerpts(found: Sequence[Copy], size: int, rest: int, base_size: int) -> li
 
 
 class WithBase(Delegate):
+    """`inner` suits the whole block, so its memory covers that of whatever suits the gaps."""
+
     def __init__(self, inner: Encoder, base: Dictionary) -> None:
         super().__init__(inner)
         self._base = base
@@ -143,7 +146,7 @@ class WithBase(Delegate):
         if primed and len(primed.payload) < len(rest) <= ALWAYS_PRIMED:
             return excerpts, Nested.of(len(rest), primed), primed.payload
         nested, payload = encode_nested(
-            rest, self._inner, settings, (lambda _: progress(0)) if excerpts else progress
+            rest, scout_for(settings)(rest, True), settings, (lambda _: progress(0)) if excerpts else progress
         )
         if primed and len(primed.payload) < len(payload):
             return excerpts, Nested.of(len(rest), primed), primed.payload
@@ -162,4 +165,5 @@ class WithBase(Delegate):
         buffer[-len(data) :] = data
         plan = plans.plan_for(buffer, len(buffer) - len(data), rest, settings.level)
         payload = PrimedGaps(plan, buffer, found, excerpts).encode(progress)
-        return None if payload is None else Coded(mix.NUMBER, header.write(plan), payload)
+        parameters = header.write(plan)
+        return None if payload is None or len(parameters) > ROOM else Coded(mix.NUMBER, parameters, payload)

@@ -3,7 +3,7 @@
 import itertools
 
 from ...models.linked.gaps import TRANSFORMS_TAKEN
-from ...models.mix import presets
+from ...models.mix import machine, presets
 from ...models.mix.features import parse
 from ...models.mix.recipe import ByteRecipe, Modelled, Plan, Preset, Raw
 from ...models.mix.state import MAX_CONTEXTS, MAX_SELECTORS
@@ -30,8 +30,8 @@ def _level(number: int) -> levels.Level:
 
 
 def memory(length: int, number: int) -> int:
-    """For a buffer of `length` bytes, which it includes."""
-    return ordinary.for_block(length, _level(number))
+    """For a buffer of `length` bytes, which it includes, and its survey."""
+    return 2 * length + machine.memory(ordinary.costliest_plan(length, _level(number)), length)
 
 
 def plan_for(buffer: memoryview, primer: int, rest: Buffer, number: int) -> Plan:

@@ -5,7 +5,7 @@ from .. import Scout
 
 
 def with_reference(inner: Scout, base: Dictionary | None, dictionary: Dictionary | None) -> Scout:
-    """A patch hands `inner` only its gaps, so nothing may be carried from block to block."""
+    """A patch's blocks are each the last for `inner`, so that it carries nothing from one to the next."""
     if base:
         from .patch import WithBase
 

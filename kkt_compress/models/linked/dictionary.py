@@ -5,6 +5,7 @@ the tables is most of what a short block costs.
 """
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ def _plan(way: int) -> Plan:
     return Plan(table_bits, index_bits, (presets.recipe(Preset(preset, contexts)),), ())
 
 
+@functools.cache
 def primed_memory(way: int) -> int:
     """The buffer, the state and its saved copy."""
     return BUFFER_SIZE + 2 * machine.memory(_plan(way), BUFFER_SIZE)

@@ -85,4 +85,9 @@ class PrimedGaps:
         for start, stop, recipe, _ in stretches:
             if by_recipe[recipe]:
                 transform = TRANSFORMS[by_recipe[recipe]]
-                (transform.forward if forward else transform.inverse)(self._buffer, start, stop)
+                origin = (
+                    self._primer if start >= self._primer else 0
+                )  # addresses count from the block's start
+                (transform.forward if forward else transform.inverse)(
+                    self._buffer[origin:], start - origin, stop - origin
+                )
