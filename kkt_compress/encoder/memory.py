@@ -6,10 +6,10 @@ from ..models.mix import machine, pieces, presets
 from ..models.mix.features import parse
 from ..models.mix.recipe import ByteRecipe, Modelled, Plan, Preset, Recipe
 from . import library
-from .analysis.choice import LONG_ROW
+from .analysis.choice import LONG_ROW, MAX_LONG_ROWS
 from .analysis.layouts import BINARY, LAG_SLACK, MAX_CHANNELS, MAX_LAG, MIN_ROWS, Family, Layout, Samples
 from .analysis.numbers import Array
-from .analysis.segments import MAX_LAYOUTS, MAX_LONG_ROWS, MIN_LAYOUT
+from .analysis.segments import MAX_LAYOUTS, MIN_LAYOUT
 from .levels import MIN_TOKENISED, Level
 from .planner import MAX_PRESET
 

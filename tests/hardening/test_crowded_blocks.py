@@ -53,7 +53,7 @@ def wide_image(columns, rows):
 def test_few_recipes_keep_long_rows():
     images = (wide_image(choice.LONG_ROW + 300 * number, 100) for number in range(1, 5))
     plan = check_plan(b"".join(images), level=6)
-    assert sum(recipe.row > choice.LONG_ROW for recipe in sample_recipes(plan)) == segments.MAX_LONG_ROWS
+    assert sum(recipe.row > choice.LONG_ROW for recipe in sample_recipes(plan)) == choice.MAX_LONG_ROWS
 
 
 @pytest.mark.parametrize("number", levels.LEVELS)
@@ -72,7 +72,7 @@ def test_the_largest_recipes_fit_the_memory_that_is_asked_for(number):
 
     families = library.lines().keys() - {"image", "sound"}
     usual = largest([*pictures(choice.LONG_ROW), *(library.recipe_for(Layout(f), level) for f in families)])
-    recipes = [largest(pictures(MAX_LAG + 12))] * segments.MAX_LONG_ROWS
+    recipes = [largest(pictures(MAX_LAG + 12))] * choice.MAX_LONG_ROWS
     for preset in range(len(presets.PRESETS)):
         recipes.append(largest([usual, presets.recipe(Preset(preset, level.preset_size))]))
     recipes += [usual] * (segments.MAX_LAYOUTS - len(recipes))

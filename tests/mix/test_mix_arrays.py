@@ -88,6 +88,13 @@ def test_the_corners_of_a_format_survive(form, order):
     size_of(number_arrays.awkward(40_000, random.Random(1), form, order))
 
 
+def test_a_smooth_table_does_not_make_its_neighbours_sound():
+    rng = random.Random(1)
+    codes = b"".join(int(rng.triangular(0, 6000)).to_bytes(2, "little") for _ in range(20_000))
+    data = codes + drawn(rng, rng.randbytes(600), 6, 20_000)
+    assert size_of(data) < best_peer(data)
+
+
 def drawn(rng, pool, width, size):
     return b"".join(pool[k : k + width] for k in rng.choices(range(0, len(pool), width), k=size // width))
 

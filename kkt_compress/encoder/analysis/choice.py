@@ -13,7 +13,8 @@ from .numbers import Array, Samples
 from .survey import Surveyor
 
 SHORT = 1 << 17  # bytes of a layout up to which learning is a large part of their cost
-LONG_ROW = 1 << 13  # samples
+LONG_ROW, MAX_LONG_ROWS = 1 << 13, 2  # a picture's model keeps its last rows, so few may be longer than this
+MAX_RIVALS = 2
 LONGEST_RECORD = 96  # a longer stride is more likely a row of a picture, and its columns mean little
 INTEGER_PART = 1 << 18  # bytes in which supposed floats are measured again, as any other data
 
@@ -26,7 +27,9 @@ BUSY_SAMPLE = 2 * CHUNK
 # looks a record or a row back goes on gaining, unless it has few bytes to learn from.
 RIVAL_COST, LOOKING_BACK_COST, SHORT_LOOKING_BACK_COST = 90, 94, 102
 FLOAT_RIVAL_COST = 92  # a trial of floats is long enough to learn from
-TALLY_COST = 98  # contexts must gain 2% to be worth their time
+TALLY_COST, RIVAL_TALLY_COST = 98, 95  # contexts must gain 2% to be worth their time, or 5% beside a tally
+# In up to so many bytes, a narrow win for sound is one smooth table among others, which would lose far more.
+SHORT_SOUND, SHORT_SOUND_COST = 1 << 19, 105
 TALLY_TRIAL = 400 * TRIAL_UNIT
 MIN_TALLIED, MIN_TALLIED_BYTES = 1 << 17, 1 << 20  # floats, and other data, whose time matters
 
@@ -40,7 +43,7 @@ ECHOING = 64  # samples of which one in so many repeat are also tried as an arra
 Cost = Callable[[range, Layout], int]
 
 
-def has_long_rows(layout: Layout) -> bool:
+def _has_long_rows(layout: Layout) -> bool:
     return layout.samples is not None and layout.samples.row > LONG_ROW
 
 
@@ -52,15 +55,19 @@ class Choice:
         self._longest, self._size = max(ranges, key=len), sum(map(len, ranges))
         self._echoes = surveyor.echoes_in(ranges)
 
-    def best(self, impression: Layout, rivals: list[Layout], allows_long_rows: bool) -> Layout:
-        """`rivals` are layouts that other ranges have, and so cost no further model."""
+    def best(self, impression: Layout, settled: list[Layout]) -> Layout:
+        """`settled` are the layouts of larger ranges. Those that are tried again here are its rivals."""
         if len(self._longest) < TRIAL_UNIT:
             return BINARY
-        if tally := self._tally(impression):
+        if tally := self._tally(impression, settled):
             return tally
         if impression == BINARY:
             return BINARY
-        candidates = [c for c in self._candidates(impression) if allows_long_rows or not has_long_rows(c)]
+        rivals = [other for other in settled if (other.stride or other.samples) and not other.raw_bits][
+            :MAX_RIVALS
+        ]
+        allows_long_rows = sum(map(_has_long_rows, settled)) < MAX_LONG_ROWS
+        candidates = [c for c in self._candidates(impression) if allows_long_rows or not _has_long_rows(c)]
         stride = max(layout.stride for layout in [impression, *candidates, *rivals])
         least = TRIAL_ROWS * stride
         if impression.array:
@@ -82,11 +89,13 @@ class Choice:
         def percent(layout: Layout) -> int:
             if layout in rivals:
                 return 100 if NOISE in candidates else FLOAT_RIVAL_COST if impression.array else RIVAL_COST
+            if layout.family == Family.SOUND and not impression.array and self._size <= SHORT_SOUND:
+                return SHORT_SOUND_COST
             return looking_back if layout.stride or layout.family == Family.IMAGE else 100
 
         return min(weights, key=lambda layout: weights[layout] * percent(layout))
 
-    def _tally(self, impression: Layout) -> Layout | None:
+    def _tally(self, impression: Layout, settled: list[Layout]) -> Layout | None:
         """A layout that only counts, if short trials in two places find no use for contexts."""
         samples, array = impression.samples, impression.array
         if samples and array and self._size >= MIN_TALLIED:
@@ -106,8 +115,12 @@ class Choice:
             costs = {layout: self._cost(where, layout) for layout in tallies + others}
             tallies = [tally := min(tallies, key=costs.__getitem__)]
             weights = self._with_repeats(costs, len(where), impression)
-            if min(weights.values()) * 100 < weights[tally] * TALLY_COST:
+            if min(weights.values()) * 100 < weights[tally] * (
+                RIVAL_TALLY_COST if tally in settled else TALLY_COST
+            ):
                 return None
+            if tally in settled:
+                break
         return tally
 
     def _candidates(self, impression: Layout) -> list[Layout]:

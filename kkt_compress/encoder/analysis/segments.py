@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from .choice import MIN_TALLIED_BYTES, Choice, Cost, has_long_rows
+from .choice import MIN_TALLIED_BYTES, Choice, Cost
 from .findings import CHUNK, Repeat
 from .layouts import (
     BINARY,
@@ -24,9 +24,7 @@ MIN_MODELLED = 8  # fewer bytes than this are noise
 MIN_LAYOUT = 1 << 14  # bytes that pay for a special layout, beside others
 COUNTED, COUNTED_PLACES = 1 << 12, 32  # bytes that are counted at each of a few places
 BORDER_REACH, MIN_BORDER_REACH, BORDER_STEPS, BORDER_PLACES = 1 << 18, 4 * CHUNK, 32, 16
-MAX_LONG_ROWS = 2  # a picture's model keeps its last rows, so few may have long ones
 SCATTERED_SHARE = 128  # one byte in so many, at least, is in a short repeat where those are the point
-MAX_RIVALS = 2  # layouts of more bytes that each is also tried with
 
 TRIED = Family.RANDOM, Family.BINARY, Family.RECORDS, Family.FLOATS
 
@@ -117,11 +115,7 @@ def _settle(surveyor: Surveyor, found: ByLayout, cost: Cost) -> ByLayout:
         elif layout.family == Family.TEXT:
             layout = layout._replace(family=text_family(count_bytes(surveyor, ranges)))
         elif layout.family in TRIED and (layout != BINARY or length_of(ranges) >= MIN_TALLIED_BYTES):
-            rivals = [other for other in settled if (other.stride or other.samples) and not other.raw_bits]
-            choice = Choice(surveyor, joined(ranges), cost)
-            layout = choice.best(
-                layout, rivals[:MAX_RIVALS], sum(map(has_long_rows, settled)) < MAX_LONG_ROWS
-            )
+            layout = Choice(surveyor, joined(ranges), cost).best(layout, list(settled))
         settled.setdefault(layout, []).extend(ranges)
     if BINARY in settled:
         ranges = settled[BINARY]
