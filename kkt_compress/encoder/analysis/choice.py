@@ -27,6 +27,7 @@ BUSY_SAMPLE = 2 * CHUNK
 # looks a record or a row back goes on gaining, unless it has few bytes to learn from.
 RIVAL_COST, LOOKING_BACK_COST, SHORT_LOOKING_BACK_COST = 90, 94, 102
 FLOAT_RIVAL_COST = 92  # a trial of floats is long enough to learn from
+INTEGER_ARRAY_COST = 101  # its flags take time
 TALLY_COST, RIVAL_TALLY_COST = 98, 95  # contexts must gain 2% to be worth their time, or 5% beside a tally
 # In up to so many bytes, a narrow win for sound is one smooth table among others, which would lose far more.
 SHORT_SOUND, SHORT_SOUND_COST = 1 << 19, 105
@@ -78,9 +79,10 @@ class Choice:
             mirrored = _mirrored(min(wide, key=costs.__getitem__))
             costs[mirrored] = self._cost(where, mirrored)
         sampled = [layout for layout in costs if layout.samples and not layout.array]
-        if sampled and self._echoes.long * ECHOING > self._size > SHORT:
+        is_worth_trying = self._size > SHORT or min(costs, key=costs.__getitem__) in sampled
+        if sampled and is_worth_trying and self._echoes.long * ECHOING > self._size:
             as_array = self._completed(min(sampled, key=costs.__getitem__)._replace(array=Array()))
-            costs[as_array] = self._cost(where, as_array)
+            costs[as_array] = self._cost(where, as_array) * INTEGER_ARRAY_COST // 100
         weights = self._with_repeats(costs, len(where), impression)
         looking_back = (
             LOOKING_BACK_COST if self._size > SHORT or impression.array else SHORT_LOOKING_BACK_COST
