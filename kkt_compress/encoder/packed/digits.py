@@ -9,9 +9,8 @@ from ...native.runtime.buffers import allocate
 from .opening import NOTHING, NoRoom, Opening, Workshop
 
 MIN_ROOM = 1 << 12
-# Long runs always gain. Short ones may be names that only look like digits, so there a sample decides.
-SURE_SAVING = 64  # bytes by which a range shrinks, for each byte of its side data
-SAMPLE_SHARE, MIN_SAMPLE, MAX_SAMPLE = 8, 1 << 13, 1 << 16
+# A sample decides, since the mixer may do better on the digits, as in a table of numbers in hex.
+SAMPLES, CLEAR_PERCENT = (1 << 14, 1 << 17), 80  # the short one is enough if decoding leaves under this
 GROUP = 4  # digits of base64 after which bytes line up with them again
 LEAD_SAMPLE = 1 << 13
 LEAD_PERCENT = 110  # how much more alike the bytes must become for digits to be passed over
@@ -24,7 +23,7 @@ def open_digits(data: memoryview, target: memoryview, workshop: Workshop) -> Ope
         return NOTHING
     size, length, side = digits.forward(data, target)
     workshop.meter.spend(size)
-    if size == 0 or (size - length < SURE_SAVING * len(side) and not _pays(data[:size], workshop)):
+    if size == 0 or not _pays(data[:size], workshop):
         return Opening(0, size)
     return Opening(0, size, [Stage(Kind.DIGITS, length, side)], worth=length)
 
@@ -49,7 +48,12 @@ def _likeness(plain: memoryview) -> int:
 
 
 def _pays(data: memoryview, workshop: Workshop) -> bool:
-    size, plain, side = _decoded(data[: min(max(len(data) // SAMPLE_SHARE, MIN_SAMPLE), MAX_SAMPLE)])
-    if size == 0:
-        return False
-    return workshop.coded_length(plain) + workshop.coded_length(side) < workshop.coded_length(data[:size])
+    for sample in SAMPLES:
+        size, plain, side = _decoded(data[:sample])
+        if size == 0:
+            return False
+        decoded = workshop.coded_length(plain) + workshop.coded_length(side)
+        as_text = workshop.coded_length(data[:size])
+        if sample >= len(data) or 100 * decoded < CLEAR_PERCENT * as_text:
+            break
+    return decoded < as_text
