@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+from collections.abc import Iterator
 from typing import IO
 
 from ..errors import KktError
@@ -29,7 +30,23 @@ def check_ending(file: IO[bytes]) -> None:
 
 
 def _finds_last_block(file: IO[bytes], start: int, size: int) -> bool:
-    """Whether a header after `start` ends a stream, with nothing but zeros after its payload."""
+    """Whether a block after `start` ends a stream, with only zeros after it, and follows another block.
+
+    A stored archive that a cut has left at the end follows other data instead.
+    """
+    last = None
+    for position, padding in _magics_backwards(file, start, size):
+        with contextlib.suppress(KktError):
+            end, ends_stream = _block_at(file, position)
+            if last is not None and end >= last:
+                return end == last
+            if last is None and ends_stream and padding <= end <= size:
+                last = position
+    return False
+
+
+def _magics_backwards(file: IO[bytes], start: int, size: int) -> Iterator[tuple[int, int]]:
+    """The place of each, and that of the zeros at the file's end."""
     stop, step, padding = size, SMALL_STEP, size
     while stop > start:
         first = file.seek(max(stop - step, start))
@@ -38,17 +55,14 @@ def _finds_last_block(file: IO[bytes], start: int, size: int) -> bool:
             padding = first + len(data.rstrip(b"\0"))
         index = len(data)
         while (index := data.rfind(MAGIC, 0, index)) >= 0:
-            with contextlib.suppress(KktError):
-                if padding <= _stream_end(file, first + index) <= size:
-                    return True
+            yield first + index, padding
         stop, step = first, min(2 * step, READ_STEP)
-    return False
 
 
-def _stream_end(file: IO[bytes], position: int) -> int:
-    """Where the block at `position` ends its stream, or -1 if it does not."""
+def _block_at(file: IO[bytes], position: int) -> tuple[int, bool]:
+    """Where it ends, and whether its stream does."""
     file.seek(position)
     data = bytes(read_up_to(file, LEAD_BYTES)).ljust(LEAD_BYTES, b"\0")
     nbytes = decode_frame(data).nbytes
     header = decode_header(data + read_up_to(file, nbytes - LEAD_BYTES))
-    return position + nbytes + header.payload_size if header.last else -1
+    return position + nbytes + header.payload_size, header.last

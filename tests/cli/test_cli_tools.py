@@ -5,6 +5,7 @@ import gzip
 import lzma
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from shell_tools import TEXT, flip, names, noise, read, run, shell, stored, with_variables, write
@@ -77,6 +78,13 @@ def test_the_output_and_the_status_are_the_programs_own(line):
         return result.stdout, result.returncode, bool(result.stderr)
 
     assert outcome(f"kkt{line}", stored) == outcome(line, bytes)
+
+
+def test_grep_does_not_search_its_own_output():
+    write("a.gz", gzip.compress(b"found\n"))
+    with open("hits", "wb") as hits:
+        run("kktgrep", "-h", "found", "a.gz", "hits", stdout=hits, status=2, says="also the output")
+    assert Path("hits").read_bytes() == b"found\n"
 
 
 def test_damage_is_neither_no_match_nor_a_difference():

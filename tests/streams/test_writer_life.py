@@ -275,3 +275,11 @@ def test_an_interrupted_decompressor_raises_from_then_on(monkeypatch):
     with pytest.raises(ValueError, match="interrupted"):
         decompressor.decompress(b"")
     assert not decompressor.eof
+
+
+def test_an_append_is_refused_after_a_cut_at_the_end_of_a_stored_archive(path):
+    inner = stored(b"inner")
+    whole = stored(b"record") * 2 * ending.FIRST_BLOCKS + stored(b"before" + inner + bytes(100) + b"after")
+    path.write_bytes(whole[: whole.index(inner) + len(inner) + 50])
+    with pytest.raises(kkt.TruncatedError):
+        kkt.open(path, "ab")

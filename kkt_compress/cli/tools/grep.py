@@ -1,6 +1,7 @@
 """`kktgrep`: one grep for each file, which is told the file's name with --label."""
 
 import os
+import stat
 import tempfile
 from typing import IO
 
@@ -12,6 +13,7 @@ from ..options import UsageError
 from .base import TROUBLE, Tool, feed, has, is_readable, label, path_of, words_of
 
 MATCH, NO_MATCH = 0, 1
+QUIET = ("-q", "--quiet", "--silent")
 PATTERN_FILE = ("-f", "--file")
 
 
@@ -30,16 +32,26 @@ def _search(grep: list[str], options: list[Given], operands: list[str], console:
             if not is_readable(path, console, silent=has(options, "-s", "--no-messages")):
                 failed = True
                 continue
+            if _is_output(path) and not has(options, *QUIET):
+                console.error(f"{path}: input file is also the output")
+                failed = True
+                continue
             command = [*grep, *words_of(options)]
             command += ["-f", path_of(patterns)] if has(options, *PATTERN_FILE) else []
             command += [f"--label={label(path)}"] if path != "-" else []
             status, is_whole = feed(path, command, console)
             if status >= TROUBLE:
                 return status  # a bad pattern, option or output, which the next file would meet too
-            if status == MATCH and has(options, "-q", "--quiet", "--silent"):
+            if status == MATCH and has(options, *QUIET):
                 return MATCH
             matched, failed = matched or status == MATCH, failed or not is_whole
     return TROUBLE if failed else MATCH if matched else NO_MATCH
+
+
+def _is_output(path: str) -> bool:
+    """Its matches would feed the search for ever. grep sees only a pipe, and cannot tell."""
+    source, output = os.fstat(0) if path == "-" else os.stat(path), os.fstat(1)
+    return stat.S_ISREG(output.st_mode) and os.path.samestat(source, output)
 
 
 def _gather_patterns(option: Given, patterns: IO[bytes]) -> Given:
