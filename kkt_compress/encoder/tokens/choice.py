@@ -19,6 +19,7 @@ from .alphabet import SPACE
 from .levels import LEVELS
 
 WORDY_DIGITS = 6  # percent; text with fewer digits is words, which tokens suit unless size is all that counts
+VERSIONS_ECHO = 90  # percent of its bytes that are each end of a repeat, which no sample would show
 TRIAL_SHARE, MIN_TRIAL, MAX_TRIAL = 32, 3 << 14, 1 << 19
 
 
@@ -69,11 +70,16 @@ def texts_of(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor) -> list[
             ranges[piece.recipe].append(range(start, stop))
     texts = []
     for number, layout in enumerate(layouts):
-        if layout.family in library.FAMILIES and ranges[number]:
+        if layout.family in library.FAMILIES and not _is_versions(surveyor, ranges[number]):
             counts = count_bytes(surveyor, ranges[number])
             is_wordy = layout.family != Family.TABLE and library.digit_percent(counts) < WORDY_DIGITS
             texts.append(Text(number, layout, ranges[number], library.joiner_for(layout, counts), is_wordy))
     return sorted(texts, key=lambda text: -length_of(text.ranges))
+
+
+def _is_versions(surveyor: Surveyor, ranges: list[range]) -> bool:
+    """Text that nearly all repeats would list every word, and pay for it again where it first occurs."""
+    return surveyor.echoes_in(ranges).long * 100 >= 2 * length_of(ranges) * VERSIONS_ECHO
 
 
 def _tokenised(
