@@ -152,6 +152,7 @@ LEVELS = {
 MIN_TOKENISED = 160 * KIB  # bytes of text that pay for a vocabulary
 DEFAULT, SHORT_BLOCK = Settings().level, MIB
 TINY_BLOCK, TINY_PRESET = 8 * KIB, 5
+TABLE_BITS_BESIDE_TOKENS = 28
 TRIAL_LEVEL = 3
 
 
@@ -167,6 +168,11 @@ def for_block(number: int, size: int) -> Level:
         above = LEVELS[min(number + 1, max(LEVELS))]
         return level._replace(tier=above.tier, token_level=above.token_level)
     return level
+
+
+def beside_tokens(level: Level) -> Level:
+    """For the rest of a block whose text is tokens, which have slots of their own."""
+    return level._replace(table_bits=min(level.table_bits, TABLE_BITS_BESIDE_TOKENS))
 
 
 def for_trials(level: Level) -> Level:

@@ -10,7 +10,7 @@ from .analysis.choice import LONG_ROW, MAX_LONG_ROWS
 from .analysis.layouts import BINARY, LAG_SLACK, MAX_CHANNELS, MAX_LAG, MIN_ROWS, Family, Layout, Samples
 from .analysis.numbers import Array
 from .analysis.segments import MAX_LAYOUTS, MIN_LAYOUT
-from .levels import MIN_TOKENISED, Level
+from .levels import MIN_TOKENISED, Level, beside_tokens
 from .planner import MAX_PRESET
 
 COSTLIEST_CONTEXT = "f1"  # the one feature that has a table
@@ -18,12 +18,14 @@ COSTLIEST_CONTEXT = "f1"  # the one feature that has a table
 
 def for_block(size: int, level: Level) -> int:
     """The machine, a transformed copy of the block, and the payload."""
-    coding = _machine_memory(size.bit_length(), level) + 2 * size + pieces.SLACK
+    buffers = 2 * size + pieces.SLACK
+    coding = _machine_memory(size.bit_length(), level) + buffers
     if size < MIN_TOKENISED:
         return coding
     from .tokens.choice import memory_with_tokens
 
-    return memory_with_tokens(coding, size, level)
+    beside = _machine_memory(size.bit_length(), beside_tokens(level)) + buffers
+    return max(coding, memory_with_tokens(beside, size, level))
 
 
 @functools.cache

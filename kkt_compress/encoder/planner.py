@@ -24,7 +24,9 @@ MAX_PLAIN = 1 << 11  # up to this many, no special recipe pays for being spelled
 
 
 def plan_for(data: Buffer, level: Level) -> Plan:
-    load_together(MEASURE, EDGE, *kernels_for(library.recipe_for(BINARY, level), decoding=False))
+    # A first run compiles these side by side. A long block may be tokens alone, and need no bytes.
+    likely = [library.recipe_for(BINARY, level)] if len(data) < levels.MIN_TOKENISED else []
+    load_together(MEASURE, EDGE, *(kernel for recipe in likely for kernel in kernels_for(recipe, False)))
     surveyor = Surveyor(data)
     repeats, found = layouts_of(surveyor, level)
     placed: list[tuple[int, Piece]] = [

@@ -85,3 +85,9 @@ def test_a_presets_tables_fit_the_memory_that_is_asked_for(level):
     data = samples.prose(planner.MAX_PRESET)
     for size in (33_000, 44_000, 66_000, len(data)):
         assert check_plan(data[:size], level).recipes[0].preset
+
+
+@pytest.mark.parametrize(("number", "megabytes"), [(1, 128), (6, 256), (9, 1000)])
+def test_a_full_block_leaves_the_interpreter_room_within_the_levels_promise(number, megabytes):
+    level = levels.LEVELS[number]
+    assert level.block_size + memory.for_block(level.block_size, level) < (megabytes - 24) << 20

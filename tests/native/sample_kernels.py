@@ -47,3 +47,8 @@ def use_constants_and_libc(job, step):
 @entry(Sample)
 def call_a_library(job, x):
     return int(math.sin(x))
+
+
+@entry(Sample)
+def hash_is_negative(job, x):
+    return 1 if (x & 0xFFFFFFFF) * 0x2545F4914F6CDD1D < 0 else 0

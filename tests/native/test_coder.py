@@ -50,3 +50,8 @@ def test_a_checked_kernel_reports_an_access_out_of_bounds(monkeypatch):
         with pytest.raises(IndexError):
             read_word(job, index)
     assert read_word(job, 2) == 0x05040302
+
+
+def test_products_wrap():
+    kernel = Kernel("sample_kernels", "hash_is_negative")
+    assert [kernel(Sample(), x) for x in range(20)] == [x * 0x2545F4914F6CDD1D >> 63 & 1 for x in range(20)]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ...models.base import MAX_BLOCK_SIZE, Settings
+from ...models.transforms import resizing
 from .. import levels, mix
 from .sites import EVERYTHING, SEQUENCES
 
@@ -44,7 +45,9 @@ def limits_for(settings: Settings, size: int) -> Limits:
     most = max((EXPANSION + 1 if settings.level >= MIN_LEVEL else SEQUENCE_ROOM) * size, MIN_ROOM)
     rooms = tuple(min(block_size * room // ROOM_UNITS, most) for room in SECTION_ROOMS)
     pool = _section_memory(settings, rooms[0]) + rooms[0] // SPARE_SHARE
-    return Limits(settings, rooms, pool, size, pool + size)
+    # A picture's own model runs while its section is gathered, before the mixer does.
+    picture = rooms[0] + resizing.load(resizing.Kind.JPEG).memory(size) if settings.level >= MIN_LEVEL else 0
+    return Limits(settings, rooms, pool, size, max(pool, picture) + size)
 
 
 def sorts_for(level: int) -> tuple[int, ...]:

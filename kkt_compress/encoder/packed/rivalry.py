@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..analysis.survey import Surveyor
 
 MAX_COMPARED = 1 << 14  # in a block this short, the wrapper's own parameters may outweigh its gain
+MAX_COMPARED_TEXT = 1 << 18  # digits may be a table, which is shorter as text than as what it decodes to
 REPEATED_SHARE = 50  # repeats of less than one part in this many cannot cost much
 KEPT_PERCENT = 90  # of packed bytes, the least that the mixer leaves
 
@@ -23,7 +24,8 @@ def is_contested(data: memoryview, ranges: list[Replaced], length: int) -> bool:
     A second copy of a packed file is free as it is. Unpacked, it may fall in another section, or be coded
     by a transform's own model, and cost as much as the first.
     """
-    if len(data) <= MAX_COMPARED or length >= len(data):
+    is_short_text = len(data) <= MAX_COMPARED_TEXT and data.tobytes().isascii()
+    if len(data) <= MAX_COMPARED or is_short_text or length >= len(data):
         return True
     before = [*itertools.accumulate((each.worth for each in ranges), initial=0)]
 

@@ -12,7 +12,7 @@ from ...native.runtime.kernel import load_together
 from ..analysis.layouts import Family, Layout
 from ..analysis.segments import count_bytes, length_of
 from ..analysis.survey import Surveyor
-from ..levels import MIN_TOKENISED, Level
+from ..levels import MIN_TOKENISED, Level, beside_tokens
 from ..library import table_sizes
 from . import library, tokeniser
 from .alphabet import SPACE
@@ -54,7 +54,7 @@ def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level
 
 
 def memory_with_tokens(coding: int, size: int, level: Level) -> int:
-    """`coding` is what a block takes without them. The tokeniser is done before the machine is built."""
+    """`coding` is what the rest of a block takes. The tokeniser is done before the machine is built."""
     spending = LEVELS[level.token_level]
     lexicon = tokeniser.largest_lexicon(size, spending)
     recipe = library.recipe_for(Layout(Family.CODE), SPACE, spending, lexicon)
@@ -143,4 +143,4 @@ def _replaced(plan: Plan, numbers: list[int], recipe: Recipe, tokenised: Tokenis
         piece._replace(recipe=renumbered[piece.recipe]) if isinstance(piece, Modelled) else piece
         for piece in plan.pieces
     )
-    return Plan(*table_sizes(recipes, parts, level), recipes, parts, tokenised=(tokenised,))
+    return Plan(*table_sizes(recipes, parts, beside_tokens(level)), recipes, parts, tokenised=(tokenised,))

@@ -24,7 +24,8 @@ class Library(codegen.JITCodeLibrary):
         self._modules: list[str] = []
 
     def add_ir_module(self, module: Any) -> None:
-        self._modules.append(str(module))
+        # numba promises LLVM that integers never overflow, but hashes must wrap, alike on every target.
+        self._modules.append(str(module).replace(" nsw ", " "))
 
     def finalize(self) -> None:
         self._finalized = True
