@@ -86,6 +86,13 @@ def recipe_for(layout: Layout, level: Level) -> Recipe:
     return build(layout, level, Tuning.from_text(lines()[layout.family][level.tier]))
 
 
+def for_long_fields(recipe: ByteRecipe) -> ByteRecipe:
+    """A long field seldom recurs whole, so the last few bytes say more than an earlier field's hash."""
+    swaps = {parse("h0,h3,field@0"): parse("c1-3,field@2")}
+    contexts = tuple(swaps.get(context, context) for context in recipe.mixing.contexts)
+    return recipe._replace(mixing=recipe.mixing._replace(contexts=contexts))
+
+
 def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
     """Room for a slot in most contexts at every byte, up to the level's limit. Tokens add their own."""
     slots = indexed = 0

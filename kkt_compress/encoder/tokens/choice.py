@@ -19,6 +19,8 @@ from .alphabet import SPACE
 from .levels import LEVELS
 
 WORDY_DIGITS = 6  # percent; text with fewer digits is words, which tokens suit unless size is all that counts
+MINOR_SHARE = 4  # text that is under one part in this many of the main one joins it, and shares its matches
+VALUES_ALLOWANCE = 12  # percent more for a table, few of whose values a sample sees often enough to list
 VERSIONS_ECHO = 90  # percent of its bytes that are each end of a repeat, which no sample would show
 TRIAL_SHARE, MIN_TRIAL, MAX_TRIAL = 32, 3 << 14, 1 << 19
 
@@ -44,7 +46,7 @@ def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level
         main = chosen[0] if chosen else text
         if (text.layout.saved_as, text.joiner) != (main.layout.saved_as, main.joiner):
             continue
-        is_minor = length_of(text.ranges) < MIN_TRIAL
+        is_minor = length_of(text.ranges) < max(MIN_TRIAL, length_of(main.ranges) // MINOR_SHARE)
         if bool(chosen) if is_minor else _suits(data, text, plan.recipes[text.number], level):
             chosen.append(text)
     ranges = sorted((part for text in chosen for part in text.ranges), key=lambda part: part.start)
@@ -98,7 +100,7 @@ def _suits(data: memoryview, text: Text, bytewise: Recipe, level: Level) -> bool
     if text.is_wordy and spending.trusted:
         return True
     percent = trial(data, text, bytewise, level)
-    return percent is not None and percent <= spending.allowance
+    return percent is not None and percent <= spending.allowance + VALUES_ALLOWANCE * (text.joiner != SPACE)
 
 
 def trial(data: memoryview, text: Text, bytewise: Recipe, level: Level) -> int | None:

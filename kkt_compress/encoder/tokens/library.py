@@ -21,6 +21,7 @@ FAMILIES = {
     Family.CODE: Family.CODE,
     Family.TABLE: Family.TABLE,
 }
+CACHED_BITS = 23  # of bytes of slots, past which nearly every one comes from main memory, so they are halved
 FIELD = "separators"
 DIGITS, VALUE_DIGITS = b"0123456789", 40  # percent of digits from which a table is cut into values
 
@@ -69,6 +70,7 @@ def recipe_for(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon) -> 
 
 def build(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon, tuning: Tuning) -> TokenRecipe:
     wanted_bits = (lexicon.tokens * len(tuning.words) * level.room).bit_length()
+    wanted_bits -= wanted_bits > CACHED_BITS
     recipe = TokenRecipe(
         tuple(map(_addend, tuning.words)),
         tuple(map(_addend, tuning.letters)),

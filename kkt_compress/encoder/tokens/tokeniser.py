@@ -22,6 +22,7 @@ BUILD_TREE = Kernel(f"{__package__}.kernels.clustering", "build_tree")
 # Text that has more words or tokens than this share of its bytes would gain no speed, and is left as bytes.
 TOKENS_SHARE = 5 / 8
 LONG_TEXT_SHARE = 3 / 5  # of that, for text far longer than usual
+SHORT_TEXT = 1 << 17  # bytes that may all be tokens, since most words of a trial's sample are spelled
 BYTES_PER_PLACE, MIN_PLACE_BITS, MAX_PLACE_BITS = 16, 14, 20  # in the table of distinct words
 LEAST_VALUE = 3  # times that a table's value must occur to join the vocabulary
 MIN_NUMBERS = 40  # percent of a table's words from which their codes follow their values
@@ -37,7 +38,7 @@ def memory(size: int, level: Tokens) -> int:
 def largest_lexicon(size: int, level: Tokens) -> Lexicon:
     entries = min(size, MAX_ENTRIES)
     tokens = int(min(size, max(level.usual_text, size * LONG_TEXT_SHARE)) * TOKENS_SHARE)
-    return Lexicon(entries, MAX_NODES, MAX_LISTED * entries, tokens + MAX_LENGTH)
+    return Lexicon(entries, MAX_NODES, MAX_LISTED * entries, max(tokens, min(size, SHORT_TEXT)) + MAX_LENGTH)
 
 
 def result_memory(lexicon: Lexicon) -> int:
