@@ -12,7 +12,7 @@ from ...coder import HALF
 from ...native.runtime.buffers import span
 from ..base import Parameters, Progress, Settings
 from .base import SYMBOLS, ExactModel, SymbolModel, accepts_alpha, alpha_ratio, check_integer, symbol_width
-from .channel import MEASURE, Bits, Channel, kernel, payload_room
+from .channel import DECODE, MEASURE, Bits, Channel, kernel, payload_room
 from .orders import MAX_ORDER, code_lengths, shortest
 from .schedules import BEST, log2, scheduled_order
 
@@ -30,8 +30,8 @@ class DenseBits(ctypes.Structure):
     _fields_ = (
         ("counts", span(ctypes.c_uint64)),  # the total in the low half, the ones in the high half
         ("mask", ctypes.c_int64),
-        ("after_zero", ctypes.c_int64),  # when decoding, the next probability for each value of the last bit
-        ("after_one", ctypes.c_int64),
+        ("probabilities", span(ctypes.c_uint32)),  # when decoding: what the counts give, XOR one half
+        ("coming", ctypes.c_int64),  # the next bit's
     )
 
 
@@ -78,15 +78,17 @@ class ContextModel(ExactModel):
 
     def table_memory(self, parameters: Parameters, n: int) -> int:
         shape = self.shape(parameters)
-        return 8 << shape.order if shape.is_dense_bits(n) else ctypes.sizeof(Slot) * shape.slots(n)
+        return (8 + 4) << shape.order if shape.is_dense_bits(n) else ctypes.sizeof(Slot) * shape.slots(n)
 
     def code(self, parameters: Parameters, channel: Channel) -> None:
         shape, n = self.shape(parameters), channel.bits.length
         context_bits = shape.width * shape.order
         mask = (1 << context_bits) - 1
         if shape.is_dense_bits(n):
-            dense = DenseBits(mask=mask, after_zero=HALF, after_one=HALF)
+            dense = DenseBits(mask=mask, coming=HALF)
             channel.allocate(dense.counts, mask + 1)
+            if channel.mode == DECODE:
+                channel.allocate(dense.probabilities, mask + 1)
             channel.run(kernel("dense_bits", "run", channel.mode), dense, step=STEP, uniform=context_bits)
         else:
             general = Contexts(hashed=shape.slots(n) < shape.keys, width=shape.width, mask=mask)

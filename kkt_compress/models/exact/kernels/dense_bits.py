@@ -1,12 +1,14 @@
 """kKT over bits, with a table that has a place for every context.
 
 A decoder learns a context only from the bit before it, and would then wait for a load and a division. So it
-works out the next probability for both values of the current bit, while that bit is still being decoded.
+divides when it leaves a context, and keeps the probability for its return. It reads those of both contexts
+that can come next while the current bit is still being decoded.
 """
 
+from ....coder import HALF
 from ....native.compiler.jit import Entry, Record, inline
 from ....native.compiler.records import prefetch
-from ....native.compiler.scalars import choose, shift_right
+from ....native.compiler.scalars import choose, shift_right, unlikely
 from ..channel import DECODE
 from ..contexts import DenseBits
 from .estimator import quantised_kt
@@ -15,6 +17,7 @@ from .loop import coding_loop
 A_ZERO, A_ONE = 1, 1 + (1 << 32)  # what each bit adds to a context's counts
 AHEAD = 4  # the 16 contexts that can occur this many bits later are adjacent, in two cache lines
 PER_LINE = 8
+PROBABILITIES_AHEAD, PROBABILITIES_PER_LINE = 5, 16  # likewise
 
 
 @inline
@@ -38,18 +41,24 @@ def update(model: Record, history: int, t: int, bit: int) -> None:
 
 @inline
 def predict_ahead(model: Record, history: int, t: int) -> int:
-    # Choosing any earlier lets the compiler merge the two divisions into one that waits for the bit.
-    return choose(history & 1 != 0, model.after_one, model.after_zero)
+    return model.coming
 
 
 @inline
 def update_ahead(model: Record, history: int, t: int, bit: int) -> None:
-    counts, mask = model.counts, model.mask
-    context = history & mask
-    # A context of equal bits can follow itself, and then its counts include the current bit.
-    model.after_zero = _probability(counts[history << 1 & mask] + choose(context == 0, A_ZERO, 0))
-    model.after_one = _probability(counts[(history << 1 | 1) & mask] + choose(context == mask, A_ONE, 0))
+    counts, probabilities, mask = model.counts, model.probabilities, model.mask
+    context, after_zero, later = history & mask, history << 1 & mask, history << PROBABILITIES_AHEAD & mask
+    prefetch(probabilities, later)
+    prefetch(probabilities, later + PROBABILITIES_PER_LINE)
+    before = counts[context]
+    if unlikely((context + 1) & mask <= 1):
+        # A context of equal bits can follow itself. Dividing for that case need not wait for the bit.
+        probabilities[context] = _probability(before + choose(context == 0, A_ZERO, A_ONE)) ^ HALF
+    model.coming = choose(bit != 0, probabilities[(after_zero | 1) & mask], probabilities[after_zero]) ^ HALF
     update(model, history, t, bit)
+    probabilities[context] = _probability(counts[context]) ^ HALF
+    if unlikely(mask == 0):  # the empty context follows itself after either bit
+        model.coming = probabilities[0] ^ HALF
 
 
 def run(mode: int) -> Entry:
