@@ -153,6 +153,7 @@ MIN_TOKENISED = 160 * KIB  # bytes of text that pay for a vocabulary
 DEFAULT, SHORT_BLOCK = Settings().level, MIB
 TINY_BLOCK, TINY_PRESET = 8 * KIB, 5
 TABLE_BITS_BESIDE_TOKENS = 28
+SHORT_WINDOWS = 4  # at the default; more taps take longer to learn than a short signal lasts
 TRIAL_LEVEL = 3
 
 
@@ -163,10 +164,14 @@ def for_block(number: int, size: int) -> Level:
     """
     level = LEVELS[number]
     if number <= DEFAULT and size <= TINY_BLOCK:
-        return level._replace(tier=max(level.tier, 1), preset_size=min(number + 1, TINY_PRESET))
+        windows = min(level.windows, SHORT_WINDOWS)
+        return level._replace(
+            tier=max(level.tier, 1), windows=windows, preset_size=min(number + 1, TINY_PRESET)
+        )
     if number >= DEFAULT and size <= SHORT_BLOCK:
         above = LEVELS[min(number + 1, max(LEVELS))]
-        return level._replace(tier=above.tier, token_level=above.token_level)
+        windows = SHORT_WINDOWS if number == DEFAULT else level.windows
+        return level._replace(tier=above.tier, token_level=above.token_level, windows=windows)
     return level
 
 

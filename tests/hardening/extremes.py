@@ -18,7 +18,7 @@ from kkt_compress.encoder import levels, library
 from kkt_compress.encoder.analysis.layouts import Layout, Samples
 from kkt_compress.models.mix import header, pieces, presets
 from kkt_compress.models.mix.machine import Machine
-from kkt_compress.models.mix.recipe import Modelled, Plan, Preset, Raw, SampleRecipe
+from kkt_compress.models.mix.recipe import ArrayRecipe, Modelled, Plan, Preset, Raw, SampleRecipe, TallyRecipe
 
 CANDIDATES = 12  # tried for each least likely byte or sample
 
@@ -33,19 +33,26 @@ def recipes():
             yield library.recipe_for(Layout(family, samples=samples), level)
     for number in range(len(presets.PRESETS)):
         yield presets.recipe(Preset(number, 6))
-    for seed in range(12):
-        recipe = plans.recipe(random.Random(seed))
-        yield recipe._replace(mixing=recipe.mixing._replace(weight_rate=1023, bias_rate=1023), preset=None)
+    for seed in range(16):
+        yield with_extreme_rates(plans.recipe(random.Random(seed)))
+
+
+def with_extreme_rates(recipe):
+    if isinstance(recipe, ArrayRecipe):
+        return recipe._replace(samples=with_extreme_rates(recipe.samples))
+    if isinstance(recipe, TallyRecipe):
+        return recipe
+    return recipe._replace(mixing=recipe.mixing._replace(weight_rate=1023, bias_rate=1023), preset=None)
 
 
 def width_of(recipe):
-    return recipe.width if isinstance(recipe, SampleRecipe) else 1
+    return getattr(recipe, "width", 1)
 
 
 def full_scale(recipe):
     """The least and the greatest sample."""
     if not isinstance(recipe, SampleRecipe):
-        return b"\0", b"\xff"
+        return b"\0" * width_of(recipe), b"\xff" * width_of(recipe)
     bits, order = 8 * recipe.width, "big" if recipe.big_endian else "little"
     return [(value ^ recipe.signed << bits - 1).to_bytes(recipe.width, order) for value in (0, 2**bits - 1)]
 
@@ -54,7 +61,7 @@ def waves(low, high, length):
     """Each ends in a surprise, when the model is as sure as it will get."""
     surprise = (high + low) * 6 + random.Random(0).randbytes(48)
     for unit in (low, high, low + high, low * 2 + high * 2, low * 257 + high * 257, low * 5000 + high):
-        yield repeated(unit, length // 12 * 12) + surprise
+        yield repeated(unit, length // 24 * 24) + surprise
 
 
 def plan_of(recipe, length):
@@ -67,7 +74,7 @@ def least_likely(recipe, count):
     data, payload = bytearray(1 + count * width), bytearray(64 * count)
     machine = Machine(plan_of(recipe, count * width), data, payload, decoding=False)
     states = (
-        machine._memory,
+        machine._arena._memory,
         memoryview((ctypes.c_char * ctypes.sizeof(machine._core)).from_buffer(machine._core)),
     )
 

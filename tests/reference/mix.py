@@ -758,7 +758,7 @@ def decode(parameters, payload, size, interrupting=2**64):
         if kind == COPY:
             for p in range(start, stop):
                 data[p] = data[p - distance]
-        elif kind != RAW and (recipe := plan.recipes[kind - FIRST_RECIPE]).model is Bytes:
+        elif kind != RAW and hasattr(recipe := plan.recipes[kind - FIRST_RECIPE], "transform"):
             if recipe.transform in (1, 2):
                 undo_x86(data, start, stop, wide=recipe.transform == 2)
             elif recipe.transform == 3:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..analysis.survey import Surveyor
 
 MAX_COMPARED = 1 << 14  # in a block this short, the wrapper's own parameters may outweigh its gain
-MAX_COMPARED_TEXT = 1 << 18  # digits may be a table, which is shorter as text than as what it decodes to
+MAX_COMPARED_HEX = 1 << 18  # hex may be a table, which is shorter as text than as what it decodes to
 REPEATED_SHARE = 50  # repeats of less than one part in this many cannot cost much
 KEPT_PERCENT = 90  # of packed bytes, the least that the mixer leaves
 
@@ -18,14 +18,18 @@ class Replaced(NamedTuple):
     worth: int  # see Opening
 
 
+def _is_a_third_digits(data: memoryview) -> bool:
+    return 3 * len(data.tobytes().translate(None, b"0123456789")) < 2 * len(data)
+
+
 def is_contested(data: memoryview, ranges: list[Replaced], length: int) -> bool:
     """`length` is that of the wrapped block, in which `ranges` were unpacked.
 
     A second copy of a packed file is free as it is. Unpacked, it may fall in another section, or be coded
     by a transform's own model, and cost as much as the first.
     """
-    is_short_text = len(data) <= MAX_COMPARED_TEXT and data.tobytes().isascii()
-    if len(data) <= MAX_COMPARED or is_short_text or length >= len(data):
+    is_short_hex = len(data) <= MAX_COMPARED_HEX and _is_a_third_digits(data)
+    if len(data) <= MAX_COMPARED or is_short_hex or length >= len(data):
         return True
     before = [*itertools.accumulate((each.worth for each in ranges), initial=0)]
 
