@@ -23,6 +23,7 @@ def main():
     inputs = [(kinds[size % len(kinds)](size + 40)[:size], 1 + size % 9) for size in sizes]
     inputs += [(samples.mixture(140_000), level) for level in (1, 6)]
     inputs += [(kind(70_000), 3) for kind in kinds]
+    inputs += [(kind(200_000), 2) for kind in (samples.prose, samples.wide)]  # long enough for tokens
     for data, level in inputs:
         archive = compress(data, level=level)
         assert decompress(archive) == data, (len(data), level)

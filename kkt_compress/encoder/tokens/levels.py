@@ -28,7 +28,7 @@ _THOROUGH = _ROOMY._replace(contexts=12, shortest=1 << 20, trusted=False, depth=
 LEVELS = {
     1: _FAST,
     2: _FAST._replace(contexts=3, sure=600),
-    3: Tokens(contexts=4, table_bits=22, sure=500, room=1),
+    3: Tokens(contexts=3, table_bits=23, sure=400),
     4: Tokens(contexts=4, table_bits=23, sure=400),
     5: Tokens(contexts=5, table_bits=23, sure=300),
     6: Tokens(contexts=6, table_bits=24, sure=200),
