@@ -73,6 +73,11 @@ def ring_period(recipe: SampleRecipe) -> int:
     return 1 << max(*recipe.windows, recipe.row, 2 * recipe.channels).bit_length()
 
 
+def key_shift(table_bits: int) -> int:
+    """What leaves of a hash the number of a bucket, which is a cache line of slots, above a check byte."""
+    return 64 - 8 - (table_bits - 6)
+
+
 def hit_bits(size: int) -> int:
     return min(max(size.bit_length(), 10), 16)
 

@@ -17,6 +17,7 @@ from .layout import (
     context_for,
     features_used,
     hit_bits,
+    key_shift,
     ring_period,
     set_match,
     set_matching,
@@ -98,7 +99,7 @@ class Machine:
         self._payload, self._code_start = memoryview(payload), 0
         core.constants = ctypes.pointer(tables.constants())
         self._arena.fill(core.table, (1 << plan.table_bits) + CACHE_LINE)
-        core.key_shift = 64 - 8 - (plan.table_bits - 6)
+        core.key_shift = key_shift(plan.table_bits)
         self._arena.fill(core.match.positions, 1 << plan.index_bits)
         set_match(core.match, len(data), 1)
         self._texts = iter(plan.tokenised)

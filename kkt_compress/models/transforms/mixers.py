@@ -6,6 +6,7 @@ from typing import Any
 from ...native.runtime.buffers import CACHE_LINE, Buffer, allocate
 from ..mix import tables
 from ..mix.features import FEATURE_BITS, FORGETTING_BITS, NIBBLES
+from ..mix.layout import key_shift
 from ..mix.machine import EDGE, _row_bits, _set_mixer
 from ..mix.recipe import Mixing
 from ..mix.state import SLOT_STATES, Core, Edge, Input, Mixer, Nodes
@@ -31,7 +32,7 @@ class Mixers:
         core.coder.payload.point_at(payload)
         core.constants = ctypes.pointer(tables.constants())
         core.table.point_at(self.allocate(ctypes.c_uint8, (1 << table_bits) + CACHE_LINE))
-        core.key_shift = 64 - 8 - (table_bits - 6)
+        core.key_shift = key_shift(table_bits)
         EDGE(core, Edge.START_DECODING if decoding else Edge.START_ENCODING)
 
     @property

@@ -4,9 +4,10 @@ Only anchors are remembered and looked up: the places whose next 8 bytes hash be
 of a repeat have the same ones. A repeat is then grown from its anchor in both directions.
 """
 
+from ....native.compiler.comparing import common_length
 from ....native.compiler.jit import Record, View, inline
 from ....native.compiler.records import read_u32, read_u64
-from ....native.compiler.scalars import bit_length, shift_right, trailing_zeros
+from ....native.compiler.scalars import bit_length, shift_right
 from ..findings import CHUNK
 
 MULTIPLIER = 0x2545F4914F6CDD1D
@@ -21,14 +22,7 @@ MAX_PERIOD = 16  # of the runs that are looked for at a forced anchor
 @inline
 def _agreement(data: View, position: int, distance: int) -> int:
     """Where the bytes from `position` stop matching those `distance` earlier."""
-    while position + 8 <= len(data):
-        difference = read_u64(data, position) ^ read_u64(data, position - distance)
-        if difference:
-            return position + (trailing_zeros(difference) >> 3)
-        position += 8
-    while position < len(data) and data[position] == data[position - distance]:
-        position += 1
-    return position
+    return position + common_length(data, position, data, position - distance, len(data) - position)
 
 
 @inline

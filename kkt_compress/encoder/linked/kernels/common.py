@@ -1,8 +1,7 @@
 """Comparing bytes, a rolling hash, and the list of matches."""
 
+from ....native.compiler.comparing import common_length
 from ....native.compiler.jit import Record, View, inline
-from ....native.compiler.records import read_u64
-from ....native.compiler.scalars import trailing_zeros
 
 MULTIPLIER = 0x2545F4914F6CDD1D
 ROLLED_BYTES = 32
@@ -17,15 +16,8 @@ def roll(hashed: int, byte: int) -> int:
 @inline
 def agreement(data: View, position: int, other: View, source: int, most: int) -> int:
     """How many bytes are equal from the two places on, up to `most`."""
-    most, length = min(most, len(data) - position, len(other) - source), 0
-    while length + 8 <= most:
-        difference = read_u64(data, position + length) ^ read_u64(other, source + length)
-        if difference:
-            return length + (trailing_zeros(difference) >> 3)
-        length += 8
-    while length < most and data[position + length] == other[source + length]:
-        length += 1
-    return length
+    most = min(most, len(data) - position, len(other) - source)
+    return common_length(data, position, other, source, most)
 
 
 @inline

@@ -10,7 +10,7 @@ import functools
 from ....native.runtime.buffers import CACHE_LINE
 from ....native.runtime.kernel import Kernel
 from ..features import forgetting_of
-from ..layout import Arena, Part, context_for, features_used, hit_bits, set_match, set_matching
+from ..layout import Arena, Part, context_for, features_used, hit_bits, key_shift, set_match, set_matching
 from ..recipe import Addend, Tokenised, TokenRecipe
 from ..state import Core
 from .state import (
@@ -82,7 +82,7 @@ def _set_summer(summer: Summer, recipe: TokenRecipe) -> None:
         source = summer.sources.at(place)
         source.context, source.rates.lanes[:] = context_for(addend.context, place), _rates(addend)
     ctypes.memmove(summer.next_history, _next_history(), ctypes.sizeof(summer.next_history))
-    summer.key_shift = 64 - 8 - (recipe.table_bits - 6)
+    summer.key_shift = key_shift(recipe.table_bits)
     summer.inputs, summer.final_trust_rate = len(recipe.words), recipe.trust_rate * RATE_SCALE
 
 

@@ -4,9 +4,9 @@ With the right habits this makes exactly the choices of zlib and GNU gzip. Like 
 0, which stands for the end of a chain.
 """
 
+from .....native.compiler.comparing import common_length
 from .....native.compiler.jit import Record, View, inline
-from .....native.compiler.records import read_u16, read_u32, read_u64
-from .....native.compiler.scalars import trailing_zeros
+from .....native.compiler.records import read_u16, read_u32
 from ..state import MAX_MATCH, MIN_MATCH, WINDOW
 
 MULTIPLIER = 0x1E35A7BD
@@ -33,19 +33,6 @@ def _earlier(tables: Record, position: int) -> int:
 
 
 @inline
-def _agreement(plain: View, candidate: int, position: int, most: int) -> int:
-    length = 0
-    while length + 8 <= most:
-        difference = read_u64(plain, candidate + length) ^ read_u64(plain, position + length)
-        if difference:
-            return length + (trailing_zeros(difference) >> 3)
-        length += 8
-    while length < most and plain[candidate + length] == plain[position + length]:
-        length += 1
-    return length
-
-
-@inline
 def _search(matcher: Record, tables: Record, plain: View, position: int, best: int) -> int:
     """The longest match that beats the length `best`, and the nearest of those, or 0."""
     most = min(len(plain) - position, MAX_MATCH)
@@ -60,7 +47,7 @@ def _search(matcher: Record, tables: Record, plain: View, position: int, best: i
     while left:
         left -= 1
         if read_u16(plain, candidate + best - 1) == ending:
-            length = _agreement(plain, candidate, position, most)
+            length = common_length(plain, candidate, plain, position, most)
             matcher.hops += length >> 3
             if length > best:
                 best, found = length, length << 16 | position - candidate
@@ -115,7 +102,7 @@ def walk(
             break
         matcher.hops += 1
         if plain[candidate + length - 1] == plain[position + length - 1]:
-            agreed = _agreement(plain, candidate, position, length)
+            agreed = common_length(plain, candidate, plain, position, length)
             matcher.hops += agreed >> 3
             if agreed == length:
                 if passed == rank or position - candidate == distance:
