@@ -64,7 +64,7 @@ def gaps(copies: Sequence[Copy], size: int) -> Iterator[tuple[int, int, Copy | N
     for copy in itertools.chain(copies, [Copy(size, 0, 0)]):
         if copy.start > position:
             yield position, copy.start, before
-        position, before = copy.start + copy.length, copy
+        position, before = copy.stop, copy
 
 
 def gather(data: memoryview, copies: Sequence[Copy]) -> Buffer:

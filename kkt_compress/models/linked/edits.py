@@ -14,18 +14,18 @@ from .copies import Copy
 CODE = {
     decoding: Kernel(f"{__package__}.kernels.edits", "code_edits", decoding) for decoding in (False, True)
 }
-START, FINISH = -1, -2  # the kernel's arguments other than a position
+START, FINISH, NOTE_MOVE = -1, -2, -3  # the kernel's arguments other than a position
 
-CONTEXTS = 10
-INPUTS = 2 * CONTEXTS + 1
-GUESSES = 4
+CONTEXTS = 6
+INPUTS = CONTEXTS + 1
+GUESSES = 2
 PHASES = 5
 WEIGHT_SETS = PHASES * 2 * 3**GUESSES
 LOGITS = 4096  # log2-odds from -16 to 16, in 128ths
 STEP_DOWN = 4271771996  # 2^(-1/128), in units of 2^-32
 SHIFT_BITS = 16
 SLICE = 1 << 18  # bytes between reports of progress
-STEPS_PER_BYTE = 9 * INPUTS
+STEPS_PER_BYTE = 9 * 2 * CONTEXTS  # nine bits, each with about twice the mixer's work for a context
 
 
 class Shift(Structure):
@@ -41,15 +41,15 @@ class Edits(Structure):
         ("data", span(c_uint8)),
         ("position", c_int64),
         ("shift", c_int64),  # of the current copy
+        ("length", c_int64),  # of the copy whose move is noted
         ("misses", c_int64),  # a bit for each byte coded, the last lowest
         ("differences", c_int64),  # the last eight bytes' likewise
         ("phase", c_int64),  # bytes of a changed word that are behind; 4 just after it, and 0 elsewhere
         ("word", c_int64),  # that word in the base
         ("new_word", c_int64),  # and as much of it as has been coded
         ("target", c_int64),  # where it points, if it is a relative address
-        ("deltas", c_int64 * 2),  # the last two distinct changes of a word
         ("guesses", c_int64 * GUESSES),  # at the new word, less the bytes that are behind
-        ("hashes", c_int64 * CONTEXTS),
+        ("contexts", c_int64 * CONTEXTS),
         ("slots", c_int64 * CONTEXTS),
         ("inputs", c_int64 * INPUTS),
         ("rates", c_uint16 * 1024),  # of a counter, by its count
@@ -105,9 +105,9 @@ class EditCoder:
     def run(self, copies: Sequence[Copy], step: int = SLICE) -> Iterator[tuple[int, int]]:
         """Code the edited ones. Gives the start and the stop of each slice once it is done."""
         state = self._state
-        for copy in copies:  # the kernel notes where each has moved its source
-            state.position, state.shift = copy.start, copy.source - copy.start
-            self._kernel(state, FINISH - copy.length)
+        for copy in copies:
+            state.position, state.shift, state.length = copy.start, copy.source - copy.start, copy.length
+            self._kernel(state, NOTE_MOVE)
         for copy in copies:
             if copy.edited:
                 state.shift, state.phase = copy.source - copy.start, 0

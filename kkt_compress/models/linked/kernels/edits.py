@@ -1,8 +1,8 @@
 """The model of edited copies: a flag for each byte says whether it differs, and eight bits say by how much.
 
-In a rebuilt program most changes are to 32-bit addresses. So at each byte there are four guesses at the word
-that starts there: as a relative address and as an absolute one, each moved as its neighbours were, and as
-changed by either of the last two amounts. Ten counters and the guesses' votes are mixed as in lpaq.
+In a rebuilt program most changes are to 32-bit addresses. So at each byte there are two guesses at the word
+that starts there: as a relative address and as an absolute one, each moved as its neighbours were. The
+contexts' counters are mixed as in lpaq, with weights that the guesses' votes select.
 
 Scales: a counter is P(1) - 1/2 in 22 bits above a count in 10, so all zeros has seen nothing. Logits are
 log2-odds times 128. Weights have 16 fraction bits, and are kept as differences from FIRST_WEIGHT.
@@ -12,9 +12,9 @@ from typing import Any
 
 from ....coder import steps
 from ....native.compiler.jit import Record, View, entry, inline
-from ....native.compiler.records import read_u64
+from ....native.compiler.records import read_u32
 from ....native.compiler.scalars import bit_length, choose, shift_right
-from ..edits import CONTEXTS, FINISH, GUESSES, INPUTS, LOGITS, SHIFT_BITS, START, Edits
+from ..edits import CONTEXTS, FINISH, GUESSES, INPUTS, LOGITS, NOTE_MOVE, SHIFT_BITS, START, Edits
 
 MULTIPLIER = 0x2545F4914F6CDD1D
 WORD, WORD_MASK = 4, 0xFFFF_FFFF
@@ -22,15 +22,9 @@ NEAR_BITS, ABSOLUTE_NEAR_BITS = 6, 8  # addresses that differ only in so many lo
 COUNT_BITS, COUNT_MASK = 10, 1023
 MAX_FLAG_COUNT, MAX_BIT_COUNT = 1023, 255
 SURE = (1 << 21) - 1
-FIRST_WEIGHT, MAX_WEIGHT = 9000, 1 << 22
+FIRST_WEIGHT, MAX_WEIGHT = 16000, 1 << 22
 RATE_SHIFT = 14
 BIAS = 128
-
-
-@inline
-def _around(base: View, source: int) -> int:
-    """The four bytes before `source` and the four from it, the first lowest. 0 near either end."""
-    return read_u64(base, source - WORD) if WORD <= source <= len(base) - WORD else 0
 
 
 @inline
@@ -41,20 +35,25 @@ def _entry(table: View, key: int) -> Record:
 @inline
 def _note(table: View, key: int, shift: int) -> None:
     place = _entry(table, key)
-    place.key, place.shift = key + 1, shift
+    place.key, place.shift = key + 1, shift  # 0 is an empty place
+
+
+@inline
+def _note_move(state: Record) -> None:
+    """A relative address that points into this copy's source must follow it."""
+    source = (state.position + state.shift) & WORD_MASK
+    for key in range(source >> NEAR_BITS, (source + state.length >> NEAR_BITS) + 1):
+        _note(state.relative, key, -state.shift)
 
 
 @inline
 def _guess(state: Record, word: int, source: int) -> None:
     target = (source + WORD + word) & WORD_MASK
     state.word, state.target, state.new_word = word, target, 0
-    near, fixed = (
-        _entry(state.relative, target >> NEAR_BITS),
-        _entry(state.absolute, word >> ABSOLUTE_NEAR_BITS),
-    )
+    near = _entry(state.relative, target >> NEAR_BITS)
+    fixed = _entry(state.absolute, word >> ABSOLUTE_NEAR_BITS)
     state.guesses[0] = word + choose(near.key == (target >> NEAR_BITS) + 1, near.shift + state.shift, 0)
     state.guesses[1] = word + choose(fixed.key == (word >> ABSOLUTE_NEAR_BITS) + 1, fixed.shift, 0)
-    state.guesses[2], state.guesses[3] = word + state.deltas[0], word + state.deltas[1]
 
 
 @inline
@@ -62,8 +61,6 @@ def _learn_word(state: Record) -> None:
     delta = (state.new_word - state.word) & WORD_MASK
     _note(state.relative, state.target >> NEAR_BITS, delta - state.shift)
     _note(state.absolute, state.word >> ABSOLUTE_NEAR_BITS, delta)
-    if delta != state.deltas[0]:
-        state.deltas[0], state.deltas[1] = delta, state.deltas[0]
 
 
 @inline
@@ -71,13 +68,12 @@ def _code_bit(state: Record, decoding: bool, bit: int, node: int, votes: int) ->
     """Node 0 is the flag. `votes` is below 3^GUESSES."""
     counters, inputs, weights = state.counters, state.inputs, state.weights
     group = (state.phase * 2 + min(node, 1)) * 3**GUESSES + votes
-    state.hashes[0] = group
+    state.contexts[0] = group
     for i in range(CONTEXTS):
-        hashed = ((state.hashes[i] * MULTIPLIER >> 16) * 4096 + i * 256 + (node if i else 0)) * MULTIPLIER
+        hashed = ((state.contexts[i] * MULTIPLIER >> 16) * 4096 + i * 256 + (node if i else 0)) * MULTIPLIER
         slot = state.slots[i] = shift_right(hashed, 65 - bit_length(len(counters)))
         counter = counters[slot]
-        inputs[2 * i] = state.stretch[(counter >> 20) + LOGITS // 2] * min(counter & COUNT_MASK, 3) // 3
-        inputs[2 * i + 1] = counter >> 23
+        inputs[i] = state.stretch[(counter >> 20) + LOGITS // 2] * min(counter & COUNT_MASK, 3) // 3
     inputs[INPUTS - 1] = BIAS
     total = 0
     for i in range(INPUTS):
@@ -109,30 +105,27 @@ def _votes(state: Record, old: int, node: int) -> int:
 
 
 @inline
-def _set_contexts(state: Record, around: int, old: int, last: int) -> None:
-    hashes, misses, differences = state.hashes, state.misses, state.differences
-    before = around & WORD_MASK
-    relative, recent = (state.guesses[0] - old) & 255, (state.guesses[2] - old) & 255
-    situation = (state.phase * 2 + min(relative, 1)) * 2 + min((state.guesses[1] - old) & 255, 1)
-    hashes[1] = (before >> 16) * 32 + situation
-    hashes[2] = (before >> 8 << 8 | old) * 32 + state.phase
-    hashes[3] = (misses & 0xFFFFFFFF) * 8 + state.phase
-    hashes[4] = (state.word * 8 + state.phase) * 256 + (differences & 255)
-    hashes[5] = (shift_right(around, 48) << 8 | before >> 24) * 32 + situation
-    hashes[6] = ((old << 8 | last) << 8 | before >> 24) * 2 + (misses & 1)
-    hashes[7] = (recent << 8 | relative) * 32 + situation
-    hashes[8] = ((differences & 0xFFFF) << 8 | shift_right(differences, 56)) * 8 + state.phase
-    hashes[9] = (old << 8 | misses & 255) * 32 + situation
+def _set_contexts(state: Record, previous: int, old: int, here: int) -> None:
+    """All from the base: the byte before, the byte, and the word that starts with it."""
+    contexts, misses, differences = state.contexts, state.misses, state.differences
+    relative, absolute = (state.guesses[0] - old) & 255, (state.guesses[1] - old) & 255
+    situation = (state.phase * 2 + min(relative, 1)) * 2 + min(absolute, 1)
+    last = (previous + differences) & 255
+    contexts[1] = (misses & 0xFFFFFFFF) * 8 + state.phase
+    contexts[2] = (here >> 16 << 8 | previous) * 32 + situation
+    contexts[3] = ((old << 8 | last) << 8 | previous) * 2 + (misses & 1)
+    contexts[4] = (absolute << 8 | relative) * 32 + situation
+    contexts[5] = ((differences & 0xFFFF) << 8 | shift_right(differences, 56)) * 8 + state.phase
 
 
 @inline
 def _code_byte(state: Record, decoding: bool, position: int) -> None:
-    source, data = position + state.shift, state.data
-    around, old = _around(state.base, source), state.base[source]
+    source, base, data = position + state.shift, state.base, state.data
+    old, here = base[source], read_u32(base, source) if source + WORD <= len(base) else 0
     inside = 0 < state.phase < WORD
     if not inside:
-        _guess(state, shift_right(around, 32), source)
-    _set_contexts(state, around, old, (state.base[source - 1] + state.differences) & 255 if source else 0)
+        _guess(state, here, source)
+    _set_contexts(state, base[source - 1] if source else 0, old, here)
     wanted = 0 if decoding else (data[position] - old) & 255
     node = 0
     while node < 256:
@@ -143,10 +136,8 @@ def _code_byte(state: Record, decoding: bool, position: int) -> None:
     byte = (old + difference) & 255
     if decoding:
         data[position] = byte
-    state.misses, state.differences = (
-        state.misses << 1 | min(difference, 1),
-        state.differences << 8 | difference,
-    )
+    state.misses = state.misses << 1 | min(difference, 1)
+    state.differences = state.differences << 8 | difference
     behind = state.phase if inside else 0
     state.phase = behind + 1 if inside or difference else 0
     state.new_word |= byte << 8 * behind
@@ -159,17 +150,15 @@ def _code_byte(state: Record, decoding: bool, position: int) -> None:
 def code_edits(decoding: bool) -> Any:
     @entry(Edits)
     def run(state: Record, stop: int) -> int:
-        """Code the bytes from `position` to `stop`. FINISH - n notes the move of a copy of n bytes."""
+        """Code the bytes from `position` to `stop`, unless that names another step."""
         if stop == START:
             steps.start(state.coder, decoding)
             for count in range(COUNT_MASK + 1):
                 state.rates[count] = (1 << 17) // (2 * count + 3)
         elif stop == FINISH:
             return steps.finish(state.coder)
-        elif stop < FINISH:
-            source = (state.position + state.shift) & WORD_MASK
-            for key in range(source >> NEAR_BITS, (source + FINISH - stop >> NEAR_BITS) + 1):
-                _note(state.relative, key, -state.shift)
+        elif stop == NOTE_MOVE:
+            _note_move(state)
         for position in range(state.position, stop):
             _code_byte(state, decoding, position)
         return 0
