@@ -1,6 +1,8 @@
 """Decoding the blocks that refer to a base, to a dictionary, or to earlier blocks of their stream."""
 
-from collections.abc import Callable, Sequence
+import bisect
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
 from typing import IO
 
 from ..errors import CorruptError
@@ -59,7 +61,9 @@ class History:
     """The blocks that later ones may copy from, by their start. It never holds more than `Block.window()`."""
 
     def __init__(self) -> None:
-        self.blocks: dict[int, Buffer] = {}  # in order
+        self.blocks: dict[int, Buffer] = {}
+        self._starts: list[int] = []  # theirs, in order
+        self._stream = self._reach = -1  # where the last block's stream starts, and its reach
 
     def finish(self, block: Block, parts: Sequence[Buffer]) -> Buffer:
         """The verified bytes of a linked block. Its sources must have been finished."""
@@ -68,6 +72,7 @@ class History:
         self.forget(block.start - block.window())
         layout, (script, rest) = long.read(block.header.parameters, block.size), parts
         with blaming(block):
+            self._check_reach(block.start - block.header.offset, layout.reach)
             if not all(start in self.blocks for start in sources_of(block)):
                 raise CorruptError("a block copies from one that is not there")
             sources = [self.blocks[start] for start in sources_of(block)]
@@ -78,22 +83,34 @@ class History:
         return data
 
     def keep(self, block: Block, data: Buffer) -> None:
-        in_order = block.start > next(reversed(self.blocks), -1)
+        if block.start not in self.blocks:
+            bisect.insort(self._starts, block.start)
         self.blocks[block.start] = data
-        if not in_order:
-            self.blocks = dict(sorted(self.blocks.items()))
         if block.header.last:
-            self.blocks.clear()
+            self._drop(slice(None))
 
     def forget(self, before: int) -> None:
-        while (oldest := next(iter(self.blocks), before)) < before:
-            del self.blocks[oldest]
+        self._drop(slice(bisect.bisect_left(self._starts, before)))
+
+    def _drop(self, part: slice) -> None:
+        for start in self._starts[part]:
+            del self.blocks[start]
+        del self._starts[part]
+
+    def _check_reach(self, stream: int, reach: int) -> None:
+        """With one reach to a stream, no block asks for what an earlier one let go."""
+        if stream == self._stream and reach != self._reach:
+            raise CorruptError("the blocks of a stream differ in their reach")
+        self._stream, self._reach = stream, reach
 
 
 class FetchingHistory(History):
     """For a reader that skips blocks of a seekable archive: it decodes those that turn out to be needed.
 
     `origin` is where the archive starts in `file`. `admit` may refuse a block, by raising.
+
+    Fetching can displace what is held, so each block read may decode the same long chain again. Once that has
+    cost as much as the stream so far, the whole window is fetched, and reading on needs no more.
     """
 
     def __init__(
@@ -102,10 +119,14 @@ class FetchingHistory(History):
         super().__init__()
         self._file, self._origin, self._reference, self._admit = file, origin, reference, admit
         self._index: dict[int, Block] = {}  # by start, as far as it has been needed
+        self._latest = -1  # the start of the last block that was asked for
+        self._fetched = 0  # bytes, since the last seek back or whole window
 
     def finish(self, block: Block, parts: Sequence[Buffer]) -> Buffer:
-        while next(reversed(self.blocks), -1) >= block.start:  # after a seek back
-            self.blocks.popitem()
+        if block.start <= self._latest:  # after a seek back
+            self._drop(slice(bisect.bisect_left(self._starts, block.start), None))
+            self._fetched = 0
+        self._latest = block.start
         self.forget(block.start - block.window())
         if not all(start in self.blocks for start in sources_of(block)):
             resume = self._file.tell()
@@ -117,26 +138,34 @@ class FetchingHistory(History):
 
     def _fetch(self, wanted: Block) -> None:
         self._extend_index(wanted)
-        missing = self._missing(wanted)
-        if missing and missing[0].start < wanted.start - wanted.window():
-            self.blocks.clear()  # what is held and the older blocks might not fit in one window
-            missing = self._missing(wanted)
-        for block in missing:
+        oldest = wanted.start - wanted.window()
+        needed = self._missing(sources_of(wanted))
+        catches_up = self._fetched > wanted.header.offset
+        if catches_up or (needed and min(needed) < oldest):
+            self._drop(slice(None))  # what is held and the older blocks might not fit in one window
+            needed = self._missing(sources_of(wanted))
+        missing = needed
+        if catches_up:
+            missing = needed | self._missing(start for start in self._index if oldest <= start < wanted.start)
+        self._fetched = 0 if catches_up else self._fetched + sum(block.size for block in missing.values())
+        for start, block in sorted(missing.items()):
             self._admit(block)
-            payload = read_payload(self._file, block, self._origin)
-            super().finish(block, decode_parts(payload, block, self._reference, ignore_progress))
+            # Damage to a block that is only fetched in advance shows if and when it is needed.
+            with contextlib.suppress(*() if start in needed else (CorruptError,)):
+                payload = read_payload(self._file, block, self._origin)
+                super().finish(block, decode_parts(payload, block, self._reference, ignore_progress))
 
-    def _missing(self, wanted: Block) -> list[Block]:
-        """Its sources that are not held, and theirs, in order."""
+    def _missing(self, starts: Iterable[int]) -> dict[int, Block]:
+        """The blocks of model 16 at `starts` that are not held, and their sources likewise."""
         found: dict[int, Block] = {}
-        pending = [wanted]
+        pending = list(starts)
         while pending:
-            for start in sources_of(pending.pop()):
-                source = self._index.get(start)
-                if source and source.header.model == LONG and start not in found and start not in self.blocks:
-                    found[start] = source
-                    pending.append(source)
-        return [found[start] for start in sorted(found)]
+            start = pending.pop()
+            block = self._index.get(start)
+            if block and block.header.model == LONG and start not in found and start not in self.blocks:
+                found[start] = block
+                pending += sources_of(block)
+        return found
 
     def _extend_index(self, wanted: Block) -> None:
         before = next(reversed(self._index.values()), None)

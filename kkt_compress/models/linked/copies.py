@@ -58,6 +58,11 @@ def read(script: SideReader, count: int, size: int) -> list[Copy]:
     return copies
 
 
+def check_ended(script: SideReader) -> None:
+    if script.rest:
+        raise CorruptError("a linked block's script is too long")
+
+
 def gaps(copies: Sequence[Copy], size: int) -> Iterator[tuple[int, int, Copy | None]]:
     """The start and the stop of each stretch that no copy fills, and the copy before it."""
     position, before = 0, None

@@ -24,6 +24,7 @@ MAX_SIZE = 1 << 20  # of a block that is coded with them
 LEAD = b"\n\n"  # comes before the primer, which may be empty
 BUFFER_SIZE = len(LEAD) + MAX_PRIMER + MAX_SIZE
 SHORT_FINGERPRINT = 32  # bits
+STEPS_PER_CONTEXT = 4  # for each byte: up to three nibbles, and the selectors' share
 
 
 class Effort(NamedTuple):
@@ -41,10 +42,14 @@ def way_for(effort: int, preset: int) -> int:
     return 1 + effort * PRESETS + preset
 
 
-def _plan(way: int) -> Plan:
+def _meaning(way: int) -> tuple[Effort, Preset]:
     effort, preset = divmod(way - 1, PRESETS)
-    contexts, table_bits, index_bits = EFFORTS[effort]
-    return Plan(table_bits, index_bits, (presets.recipe(Preset(preset, contexts)),), ())
+    return EFFORTS[effort], Preset(preset, EFFORTS[effort].contexts)
+
+
+def _plan(way: int) -> Plan:
+    effort, preset = _meaning(way)
+    return Plan(effort.table_bits, effort.index_bits, (presets.recipe(preset),), ())
 
 
 @functools.cache
@@ -58,7 +63,7 @@ class _Taught:
 
     def __init__(self, dictionary: Dictionary, way: int, progress: Progress) -> None:
         primer = LEAD + dictionary.data[-MAX_PRIMER:]
-        self.way, self.start, self.buffer = way, len(primer), allocate(BUFFER_SIZE)
+        self.start, self.buffer = len(primer), allocate(BUFFER_SIZE)
         self.buffer[: self.start] = primer
         self.mixer = Primed(_plan(way), self.buffer, [Stretch(1, self.start)], progress)
         self.mixer.save()
@@ -66,9 +71,13 @@ class _Taught:
 
 @contextlib.contextmanager
 def _taught(dictionary: Dictionary, way: int, progress: Progress) -> Iterator[_Taught]:
-    """Restored before each use, so that one which was interrupted leaves no trace."""
+    """Restored before each use, so that one which was interrupted leaves no trace.
+
+    One is kept for each effort. That is all an encoder uses, and little beyond what the costliest is charged.
+    """
+    effort, preset = _meaning(way)
     with dictionary.lock:
-        taught = dictionary.derived(way, lambda: _Taught(dictionary, way, progress))
+        taught = dictionary.derived(effort, lambda: _Taught(dictionary, way, progress), preset)
         taught.mixer.restore()
         yield taught
 
@@ -113,7 +122,7 @@ class Primer:
 
     def decode_work(self, parameters: Parameters, size: int) -> int:
         way, unprimed = _read(parameters, size)
-        return unprimed.work() if unprimed else 4 * EFFORTS[(way - 1) // PRESETS].contexts * size
+        return unprimed.work() if unprimed else STEPS_PER_CONTEXT * _meaning(way)[0].contexts * size
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         dictionary = require(self.need(parameters, size), self._given)
@@ -141,8 +150,8 @@ class Primer:
         way, unprimed = _read(parameters, size)
         if unprimed:
             return unprimed.describe()
-        effort, preset = divmod(way - 1, PRESETS)
-        return f"primed {presets.NAMES[preset]}, {EFFORTS[effort].contexts} contexts"
+        _, preset = _meaning(way)
+        return f"primed {presets.NAMES[preset.number]}, {preset.size} contexts"
 
 
 MODEL = Primer()

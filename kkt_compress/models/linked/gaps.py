@@ -85,9 +85,6 @@ class PrimedGaps:
         for start, stop, recipe, _ in stretches:
             if by_recipe[recipe]:
                 transform = TRANSFORMS[by_recipe[recipe]]
-                origin = (
-                    self._primer if start >= self._primer else 0
-                )  # addresses count from the block's start
-                (transform.forward if forward else transform.inverse)(
-                    self._buffer[origin:], start - origin, stop - origin
-                )
+                convert = transform.forward if forward else transform.inverse
+                origin = self._primer if start >= self._primer else 0  # from which addresses count
+                convert(self._buffer[origin:], start - origin, stop - origin)

@@ -74,15 +74,19 @@ def partial_rest(
 
 def copies_of(layout: Layout, script: Buffer, size: int) -> list[Copy]:
     """Their sources count from the block's start."""
-    return copies.read(SideReader(script), layout.copy_count, size)
+    reader = SideReader(script)
+    listed = copies.read(reader, layout.copy_count, size)
+    copies.check_ended(reader)
+    return listed
 
 
 def assemble(
     layout: Layout, listed: Sequence[Copy], rest: Buffer, sources: Sequence[Buffer | int], size: int
 ) -> Buffer:
-    """The block, given the bytes of the layout's sources. A number stands for a block of that byte."""
-    if not listed and len(rest) == size:
-        return rest
+    """The block, given the bytes of the layout's sources. A number stands for a block of that byte.
+
+    It is always new memory: the window keeps it, and `rest` may be a small part of a large buffer.
+    """
     data = allocate(size)
     copies.scatter(rest, data, listed)
     starts = [*(-back for back in layout.sources), 0]
@@ -107,8 +111,7 @@ class Long:
 
     def decode_memory(self, parameters: Parameters, size: int) -> int:
         _, _, count, script, rest = read(parameters, size)
-        assembling = rest.length + size + count * copies.MEMORY_PER_COPY if count else 0
-        return script.memory() + max(rest.memory(_model(rest)), assembling)
+        return script.memory() + count * copies.MEMORY_PER_COPY + rest.memory(_model(rest)) + size
 
     def decode_work(self, parameters: Parameters, size: int) -> int:
         _, _, count, script, rest = read(parameters, size)

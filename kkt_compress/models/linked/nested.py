@@ -9,6 +9,11 @@ from ..wrapper import scaled
 from ..wrapper.header import MAX_NUMBER, Stream
 
 
+def check_payload_size(payload: Buffer, stated: int) -> None:
+    if len(payload) != stated:
+        raise CorruptError("a linked block's streams do not add up to its payload")
+
+
 class Nested(Stream):
     """As in the wrapper, but it may be empty, and its model may be one that takes a reference."""
 
@@ -33,8 +38,7 @@ class Nested(Stream):
 
     def decode(self, payload: Buffer, progress: Progress, share: int, model: Model | None = None) -> Buffer:
         """Its progress counts as `share` bytes."""
-        if len(payload) != self.payload_size:
-            raise CorruptError("a linked block's streams do not add up to its payload")
+        check_payload_size(payload, self.payload_size)
         if not self.length:
             progress(share)
             return b""

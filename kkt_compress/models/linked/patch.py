@@ -16,10 +16,11 @@ from ..base import MAX_BLOCK_SIZE, PARTIAL_STEP, Need, Parameters, Partial, Prog
 from ..mix import machine
 from ..mix.recipe import ByteRecipe, Modelled, Plan, Raw
 from ..transforms.resizing import SideReader, pack_numbers
+from ..wrapper.header import MAX_NUMBER
 from . import copies, edits
 from .copies import Copy
 from .gaps import TRANSFORMS_TAKEN, PrimedGaps, with_primer
-from .nested import Nested, Numbers
+from .nested import Nested, Numbers, check_payload_size
 from .reference import MAX_READ, Dictionary, require
 
 MIN_PRIMER = 2
@@ -40,10 +41,11 @@ class Layout(NamedTuple):
         return *self[:-2], *self.script.numbers(), *self.rest.numbers()
 
     def plan(self, size: int) -> Plan:
-        plan = mix.MODEL.plan(self.rest.parameters, self.primer + size)
-        if not (self.rest.number == mix.NUMBER and self.primer >= MIN_PRIMER and _can_prime(plan)):
-            raise CorruptError("a patch's plan cannot be primed")
-        return plan
+        if self.rest.number == mix.NUMBER and self.primer >= MIN_PRIMER:
+            plan = mix.MODEL.plan(self.rest.parameters, self.primer + size)
+            if _can_prime(plan):
+                return plan
+        raise CorruptError("a patch's plan cannot be primed")
 
 
 def _can_prime(plan: Plan) -> bool:
@@ -61,7 +63,8 @@ def _read(parameters: Parameters, size: int) -> Layout:
     count = numbers.take("number of copies", 0, size // copies.MIN_LENGTH)
     excerpts = numbers.take("number of excerpts", 0, size)
     primer = numbers.take("primer", excerpts, min(base_size, MAX_BLOCK_SIZE - size))
-    edited, edits_size = numbers.take("edited length", 0, size), numbers.take("payload size")
+    edited = numbers.take("edited length", 0, size)
+    edits_size = numbers.take("payload size", 0, MAX_NUMBER if edited else 0)
     script = numbers.nested((count + excerpts) * copies.SCRIPT_PER_COPY)
     layout = Layout(
         fingerprint, base_size, count, excerpts, primer, edited, edits_size, script, numbers.nested(size)
@@ -81,6 +84,7 @@ def _read_script(layout: Layout, script: Buffer, size: int) -> tuple[list[Copy],
     edges = [
         *itertools.accumulate(reader.number(0, layout.base_size) for _ in range(2 * layout.excerpt_count))
     ]
+    copies.check_ended(reader)
     if max(edges, default=0) > layout.base_size or not all(
         0 <= copy.source <= layout.base_size - copy.length for copy in listed
     ):
@@ -183,7 +187,9 @@ class Patch:
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         base = require(self.need(parameters, size), self._given)
-        decoding = _Decoding(_read(parameters, size), base.data, payload, size, progress)
+        layout = _read(parameters, size)
+        check_payload_size(payload, layout.script.payload_size + layout.edits_size + layout.rest.payload_size)
+        decoding = _Decoding(layout, base.data, payload, size, progress)
         decoding.edit()
         decoding.fill_gaps()
         base.release()

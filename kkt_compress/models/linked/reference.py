@@ -15,7 +15,6 @@ from ..base import Need
 
 MAX_READ = 32 << 20  # bytes of a file that are read into memory. A longer one is mapped
 SLICE = 8 << 20  # bytes of a mapped file that a pass over it keeps resident
-MAX_KEPT = 4  # results of `derived`
 
 Derived = TypeVar("Derived")
 
@@ -31,7 +30,7 @@ class Dictionary:
         self._path = ""  # of a mapped file
         self._status: os.stat_result | None = None  # of any file
         self._mapping: mmap.mmap | None = None
-        self._derived: dict[Hashable, Any] = {}
+        self._derived: dict[Hashable, tuple[Hashable, Any]] = {}  # a variant and its value
         self._locks: dict[int, threading.RLock] = {}  # by process: a fork may inherit a held lock
         if isinstance(source, str | os.PathLike):
             self.data = self._load(source)
@@ -63,14 +62,13 @@ class Dictionary:
         """Held by whoever uses something `derived` that changes."""
         return self._locks.setdefault(os.getpid(), threading.RLock())
 
-    def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
-        """What `make` gives, worked out once. The least recently used is dropped."""
+    def derived(self, key: Hashable, make: Callable[[], Derived], variant: Hashable = None) -> Derived:
+        """What `make` gives, worked out once. A key keeps only its latest variant."""
         with self.lock:
-            value = self._derived.pop(key) if key in self._derived else make()
-            self._derived[key] = value
-            if len(self._derived) > MAX_KEPT:
-                del self._derived[next(iter(self._derived))]
-            return value
+            if key not in self._derived or self._derived[key][0] != variant:
+                self._derived.pop(key, None)  # first, so that the two are never in memory together
+                self._derived[key] = variant, make()
+            return self._derived[key][1]
 
     def slices(self) -> Iterator[range]:
         """For one pass over the bytes."""
@@ -83,10 +81,8 @@ class Dictionary:
         if self._mapping and self._status:
             self._mapping.madvise(mmap.MADV_DONTNEED)
             then, now = self._status, os.stat(self._path)
-            if os.path.samestat(then, now) and (then.st_size, then.st_mtime_ns) != (
-                now.st_size,
-                now.st_mtime_ns,
-            ):
+            differs = then.st_size != now.st_size or then.st_mtime_ns != now.st_mtime_ns
+            if differs and os.path.samestat(then, now):
                 raise _changed(self._path)
 
 
