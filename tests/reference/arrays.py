@@ -87,24 +87,11 @@ class Tally:
                 lane.share_out()
 
 
-class Ring:
-    def __init__(self, period):
-        self.period, self.items = period, collections.Counter()
-
-    def __getitem__(self, t):
-        return self.items[t % self.period]
-
-    def __setitem__(self, t, item):
-        self.items[t % self.period] = item
-
-
 class Array(mix.Samples):
     def __init__(self, block, recipe, number):
         super().__init__(block, recipe, number)
-        period = 2 ** bits(max(*recipe.windows, recipe.row, 2 * recipe.channels))
-        self.value, self.error, self.spread, self.gap = (Ring(period) for _ in range(4))
-        self.estimators, self.index, self.patterns, self.cells = (collections.Counter() for _ in range(4))
-        self.kept = self.streak = self.history = self.outcomes = 0
+        self.gap, self.estimators, self.index, self.cells = (collections.Counter() for _ in range(4))
+        self.outcomes = 0
         self.distance, self.free = recipe.width, recipe.e and not recipe.step
         if recipe.e:
             self.m = 8 * recipe.width - 1 - recipe.e - recipe.dropped
@@ -138,61 +125,48 @@ class Array(mix.Samples):
         return stored ^ self.recipe.signed << 8 * self.recipe.width - 1
 
     def keep(self, t, word):
-        gap, (_, w, n, ne), value = self.gap, self.around(t), self.value_of(self.key_of(word))
-        gap[t] = word == self.recipe.fill or value is None
-        source = w if not gap[t] or (gap[n] and gap[ne]) else ne if gap[n] else n
-        self.value[t] = self.value[source] if gap[t] else value
-        self.spread[t], self.error[t], self.kept = self.spread[source], 0, t + 1
+        w, value = self.around(t)[1], self.value_of(self.key_of(word))
+        self.gap[t] = word == self.recipe.fill or value is None
+        self.value[t] = self.value[w] if self.gap[t] else value
+        self.spread[t], self.error[t] = self.spread[w], 0
 
     def flag(self, *name):
         bit = self.block.coder.decode(2**31 + self.estimators[name])
         self.estimators[name] = mix.learned(self.estimators[name], bit)
         return bit
 
-    def follow(self, p):
-        def agree(d):
-            return (
-                0 if p - d < 8 else next((k for k in range(8) if data[p - 1 - k] != data[p - 1 - k - d]), 8)
-            )
-
+    def grade(self, p, d):
         data = self.block.data
-        last = int.from_bytes(data[p - 8 : p], "little") & (-(2**32) if self.recipe.width == 4 else -1)
+        return 0 if p - d < 8 else sum(data[p - k : p] == data[p - d - k : p - d] for k in (4, 8))
+
+    def follow(self, p):
+        last = int.from_bytes(self.block.data[p - 8 : p], "little")
+        if self.recipe.width == 4:
+            last &= -(2**32)
         entry = top(last * mix.A, clamp(bits(self.block.size) - 2, 8, 18))
         found, self.index[entry] = p - self.index[entry], p
-        if agree(found) < 4:
-            found = 0
-        elif agree(found) > agree(self.distance):
+        if self.grade(p, found) > self.grade(p, self.distance):
             self.distance = found
-        self.streak = self.streak + 1 if self.patterns[top(self.history * mix.A, 12)] == found else 0
-        self.patterns[top(self.history * mix.A, 12)] = found
-        self.history = (self.history << 11 ^ found) % 2**64
-        if self.streak >= 4 and (foretold := self.patterns[top(self.history * mix.A, 12)]):
-            self.distance = foretold
-            return 3
-        return agree(self.distance) // 4
 
     def decode_next(self):
-        recipe, p = self.recipe, len(self.block.data)
-        t, fill = p // recipe.width, recipe.fill
-        for missed in range(max(self.kept, t - self.gap.period), t):
-            self.keep(missed, self.word_at(p - (t - missed) * recipe.width))
-        grade = self.follow(p) if p >= 8 else 0
-        earlier = self.word_at(p - self.distance) if recipe.width <= self.distance <= p else 0
-        _, w, n, ne = self.around(t)
-        gaps = (self.gap[x] for x in (w, n, ne, n - recipe.channels, w - recipe.channels))
-        if fill is not None and self.flag("fills", *gaps, earlier == fill, grade):
-            self.keep(t, word := fill)
-        elif earlier == fill:
-            word = self.fresh(t)
+        recipe, p, t = self.recipe, len(self.block.data), len(self.value)
+        if p >= 8:
+            self.follow(p)
+        if recipe.fill is not None and self.flag("fills", *(self.gap[x] for x in self.around(t)[1:])):
+            self.keep(t, recipe.fill)
+            self.put(recipe.fill)
+            return
+        earlier = 0
+        if recipe.width <= self.distance <= p:
+            earlier = self.word_at(p - self.distance)
+        name = "repeats", self.grade(p, self.distance), self.outcomes
+        e = self.estimators[name]
+        if e >= -(2**29) and self.block.coder.decode(2**31 + e):
+            self.keep(t, word := earlier)
         else:
-            name = "repeats", self.outcomes, grade
-            e = self.estimators[name]
-            if e >= -(2**29) and self.block.coder.decode(2**31 + e):
-                self.keep(t, word := earlier)
-            else:
-                word = self.fresh(t)
-            self.estimators[name] = mix.learned(e, word == earlier)
-            self.outcomes = (2 * self.outcomes + (word == earlier)) % 64
+            word = self.fresh(t)
+        self.estimators[name] = mix.learned(e, word == earlier)
+        self.outcomes = (2 * self.outcomes + (word == earlier)) % 64
         self.put(word)
 
     def count(self, c):
@@ -241,10 +215,7 @@ class Array(mix.Samples):
         self.keep(t, word)
         if not gap[t]:
             s += (abs(value[t] - guess) - s) * (recipe.spread_rate / 256)
-            spread[t] = max(
-                min(s, (abs(value[t]) + abs(value[w]) + (0.0 if free else unit)) * 256.0), 2**-200
-            )
+            spread[t] = max(min(s, (abs(value[t]) + abs(value[w]) + (0.0 if free else unit)) * 16.0), 2**-200)
             self.error[t], z = residual, s + unit * 0.375
-            importance = None if gap[w] or gap[n] or gap[ne] else 1.0 / (z * z)
-            self.channels[channel].train(taps, value[t] - value[w], importance)
+            self.channels[channel].train(taps, value[t] - value[w], 1.0 / (z * z))
         return word

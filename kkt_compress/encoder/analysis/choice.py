@@ -16,6 +16,7 @@ SHORT = 1 << 17  # bytes of a layout up to which learning is a large part of the
 LONG_ROW, MAX_LONG_ROWS = 1 << 13, 2  # a picture's model keeps its last rows, so few may be longer than this
 MAX_RIVALS = 2
 LONGEST_RECORD = 96  # a longer stride is more likely a row of a picture, and its columns mean little
+RECORD_GROUPS = 2, 3
 INTEGER_PART = 1 << 18  # bytes in which supposed floats are measured again, as any other data
 
 TRIAL_SHARE = 48  # a trial takes one byte in this many
@@ -78,6 +79,10 @@ class Choice:
         if wide := [layout for layout in candidates if layout.samples and layout.samples.width > 1]:
             mirrored = _mirrored(min(wide, key=costs.__getitem__))
             costs[mirrored] = self._cost(where, mirrored)
+        if impression.array and (self._echoes.long + self._echoes.short) * ECHOING > self._size:
+            costs |= {
+                layout: self._cost(where, layout) for layout in _multiples(min(costs, key=costs.__getitem__))
+            }
         sampled = [layout for layout in costs if layout.samples and not layout.array]
         is_worth_trying = self._size > SHORT or min(costs, key=costs.__getitem__) in sampled
         if sampled and is_worth_trying and self._echoes.long * ECHOING > self._size:
@@ -187,6 +192,12 @@ class Choice:
 
 def _by_stride(stride: int) -> Layout:
     return Layout(Family.RECORDS if stride <= LONGEST_RECORD else Family.ROWS, stride)
+
+
+def _multiples(layout: Layout) -> list[Layout]:
+    """Where records are reused, as the corners of triangles are, a few of them may be the real record."""
+    strides = (layout.stride * count for count in RECORD_GROUPS)
+    return [_by_stride(stride) for stride in strides if 0 < stride <= LONGEST_RECORD]
 
 
 def _as_array(floats: Layout) -> Layout:

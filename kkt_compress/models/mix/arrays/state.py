@@ -10,7 +10,7 @@ SHARES = 1 << SHARE_BITS
 
 MAX_OCTAVES = 200  # floats beyond 2^±this are not forecast, so no product of two overflows or is denormal
 DOUBLE_BIAS, DOUBLE_MANTISSA = 1023, 52
-PATTERN_BITS = 12
+OUTCOMES, GRADES = 64, 3  # which pick the estimator of a repeat
 COUNT_LENGTHS = 65  # that a count of 64 bits can have
 
 
@@ -61,16 +61,13 @@ class ArrayModel(Structure):
         ("fill", c_int64),
         ("distance", c_int64),  # in bytes, back to the word that is expected to repeat
         ("outcomes", c_int64),  # a bit for each of the last words that did
-        ("history", c_int64),  # the last six distances at which the index found a word
-        ("streak", c_int64),  # of those that the patterns foretold
-        ("patterns", c_uint32 * (1 << PATTERN_BITS)),
         ("index_shift", c_int64),
         ("index", span(c_uint32)),  # by a hash of some bytes: where they last ended
         ("gaps", span(c_uint8)),  # a ring like the samples': 1 for a word that is no number
         ("cells", span(c_int64)),  # by a cell of the grid, modulo their number: the last key in it
         # Estimators, as the match model's.
-        ("fills", c_int32 * 256),
-        ("repeats", c_int32 * 256),
+        ("fills", c_int32 * 8),
+        ("repeats", c_int32 * (GRADES * OUTCOMES)),
         ("strays", c_int32 * 2),
         ("lengths", c_int32 * (2 * COUNT_LENGTHS)),
     )

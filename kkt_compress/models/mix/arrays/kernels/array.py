@@ -17,19 +17,17 @@ from ...kernels import forecast, samples
 from ...kernels.matching import count_hit
 from ...kernels.nibbles import HASH_A
 from ...kernels.numbers import read_sample, write_sample
-from ..state import COUNT_LENGTHS, DOUBLE_BIAS, DOUBLE_MANTISSA, PATTERN_BITS, ArrayModel
+from ..state import COUNT_LENGTHS, DOUBLE_BIAS, DOUBLE_MANTISSA, OUTCOMES, ArrayModel
 from . import forms
 from .forms import GREATEST, LEAST, magnitude_of
 
-MAX_CELL = 2.0**60
+MAX_CELL = 2.0**60  # processors differ on a float that no integer holds, so all are clamped first
 MAX_SPREAD = 2.0**30  # in cells
 MAX_STEPS = 1 << 30  # that the sample model's residual can reach
 LIKELY = -HALF // 4  # an estimator of a repeat from which a flag is spent on it: a probability of 3/8
 KEY_BYTES = 8  # before a word, that find and judge a repeat
-MIN_AGREEMENT = 4
-HISTORY_BITS = 11  # for each distance, so that six fill 64 bits
-MAX_SPREAD_RATIO = 256.0  # to the values at hand, so that an outlier is soon forgotten
-STEADY = 4  # distances in a row that the pattern must have foretold
+LAST_HALF = -1 << 32  # of those, read as one number
+MAX_SPREAD_RATIO = 16.0  # to the values at hand, so that an outlier is soon forgotten
 SPREAD_UNIT = 1 << samples.SPREAD_BITS
 
 
@@ -116,7 +114,7 @@ def _code_fresh(core: Record, model: Record, decoding: bool, word: int) -> int:
     """Code a word by the forecast, and learn from it."""
     form, numbers = model.form, core.samples
     channel, places = numbers.channels[numbers.channel], samples.places_around(numbers)
-    here, west, north, north_east = places
+    here, west, _, north_east = places
     base = numbers.values[west]
     predicted = min(max(base + forecast.predict(numbers, channel, base), -GREATEST), GREATEST)
     spread = (bits_to_float(numbers.spreads[west]) + bits_to_float(numbers.spreads[north_east])) * 0.5
@@ -146,92 +144,80 @@ def _code_fresh(core: Record, model: Record, decoding: bool, word: int) -> int:
             key = _code_on_grid(core, model, decoding, key, cell, scale)
         word = forms.word_of(form, key) & shift_right(-1, 64 - 8 * numbers.width)
 
-    beside_gap = model.gaps[west] | model.gaps[north] | model.gaps[north_east]
-    if _keep(core, model, word):
+    if _keep(numbers, model, word):
         value = numbers.values[here]
         spread += (abs(value - predicted) - spread) * (numbers.spread_rate / 256)
         most = (abs(value) + abs(base) + (0.0 if _is_free(form) else size)) * MAX_SPREAD_RATIO
         numbers.spreads[here], numbers.errors[here] = float_to_bits(max(min(spread, most), LEAST)), residual
         channel.seen += 1
-        if channel.seen & numbers.train_mask == 0 and not beside_gap:
+        if channel.seen & numbers.train_mask == 0:
             usual = spread + size * (samples.SPREAD_FLOOR / SPREAD_UNIT)
             forecast.train(numbers, channel, value - base, 1.0 / (usual * usual))
     return word
 
 
 @inline
-def _keep(core: Record, model: Record, word: int) -> bool:
-    """Put a word in the rings, and say if it is a number. A gap takes a neighbour's value."""
-    numbers, gaps, key = core.samples, model.gaps, forms.key_of(model.form, word)
-    here, west, north, north_east = samples.places_around(numbers)
+def _keep(numbers: Record, model: Record, word: int) -> bool:
+    """Put a word in the rings, and say if it is a number. A gap takes the value to its west."""
+    key = forms.key_of(model.form, word)
+    here, west, _, _ = samples.places_around(numbers)
     is_number = forms.is_number(model.form, key) and not (model.has_fill and word == model.fill)
-    source = west if is_number or gaps[north] & gaps[north_east] else north_east if gaps[north] else north
-    samples.set_value(numbers, here, forms.value_of(model.form, key) if is_number else numbers.values[source])
-    numbers.spreads[here], numbers.errors[here], gaps[here] = (
-        numbers.spreads[source],
-        0,
-        choose(is_number, 0, 1),
-    )
+    samples.set_value(numbers, here, forms.value_of(model.form, key) if is_number else numbers.values[west])
+    numbers.spreads[here], numbers.errors[here] = numbers.spreads[west], 0
+    model.gaps[here] = choose(is_number, 0, 1)
     return is_number
 
 
 @inline
-def _catch_up(core: Record, model: Record) -> None:
-    """Read the words that other pieces hold, so that rows stay in line across them."""
-    numbers = core.samples
-    count = core.position // numbers.width
-    numbers.count = max(numbers.count, count - len(model.gaps))
-    while numbers.count < count:
-        _keep(
-            core,
-            model,
-            read_sample(core.data, core.position - (count - numbers.count) * numbers.width, numbers),
-        )
-        numbers.count += 1
-    numbers.column = count % numbers.row if numbers.row else count
-    numbers.channel = numbers.column % len(numbers.channels)
-
-
-@inline
-def _agreement(data: View, position: int, distance: int) -> int:
-    """How many of the KEY_BYTES before `position` equal those `distance` earlier, from the last back."""
+def _grade(data: View, position: int, distance: int) -> int:
+    """2 if the KEY_BYTES before `position` equal those `distance` earlier, 1 if their last half does, or 0."""
     if position - distance < KEY_BYTES:
         return 0
     difference = read_u64(data, position - KEY_BYTES) ^ read_u64(data, position - distance - KEY_BYTES)
-    return (64 - bit_length(difference)) >> 3
+    return 0 if difference & LAST_HALF else 1 if difference else 2
 
 
 @inline
 def _follow(model: Record, data: View, position: int, width: int) -> int:
-    """Choose the distance at which a repeat is expected. Return a grade for the evidence, from 0 to 3."""
+    """Choose the distance at which a repeat is expected, and return its grade."""
     if position < KEY_BYTES:
         return 0
     last = read_u64(data, position - KEY_BYTES)
-    entry = shift_right((last & -1 << 32 if width == 4 else last) * HASH_A, model.index_shift)
-    found, model.index[entry] = position - model.index[entry], position
-    agreed, other = _agreement(data, position, model.distance), _agreement(data, position, found)
-    if other < MIN_AGREEMENT:
-        found = 0
-    elif other > agreed:
-        model.distance, agreed = found, other
-
-    # Where words are reused in a pattern, as the corners of a mesh are, six distances give the next.
-    before = shift_right(model.history * HASH_A, 64 - PATTERN_BITS)
-    model.streak = choose(model.patterns[before] == found, model.streak + 1, 0)
-    model.patterns[before], model.history = found, model.history << HISTORY_BITS ^ found
-    foretold = model.patterns[shift_right(model.history * HASH_A, 64 - PATTERN_BITS)]
-    if model.streak >= STEADY and foretold:
-        model.distance = foretold
-        return 3
-    return agreed // MIN_AGREEMENT
+    slot = shift_right((last & LAST_HALF if width == 4 else last) * HASH_A, model.index_shift)
+    found, model.index[slot] = position - model.index[slot], position
+    grade, found_grade = _grade(data, position, model.distance), _grade(data, position, found)
+    if found_grade > grade:
+        model.distance = found
+    return max(grade, found_grade)
 
 
 @inline
-def _gaps_around(numbers: Record, gaps: View) -> int:
-    _, west, north, north_east = samples.places_around(numbers)
-    ring, step = len(gaps) - 1, len(numbers.channels)
-    near = gaps[west] | gaps[north] << 1 | gaps[north_east] << 2
-    return near | gaps[(north - step) & ring] << 3 | gaps[(west - step) & ring] << 4
+def _code_word(core: Record, model: Record, decoding: bool, position: int, word: int) -> int:
+    """As the fill, as a repeat, or else afresh."""
+    numbers, gaps = core.samples, model.gaps
+    grade = _follow(model, core.data, position, numbers.width)
+    if model.has_fill:
+        _, west, north, north_east = samples.places_around(numbers)
+        context = gaps[west] | gaps[north] << 1 | gaps[north_east] << 2
+        if _flag(core, decoding, model.fills, context, word == model.fill):
+            _keep(numbers, model, model.fill)
+            return model.fill
+
+    is_within = numbers.width <= model.distance <= position
+    earlier = read_sample(core.data, position - model.distance, numbers) if is_within else 0
+    context = grade * OUTCOMES + model.outcomes
+    estimator = model.repeats[context]
+    if estimator >= LIKELY and steps.code(
+        core.coder, decoding, choose(word == earlier, 1, 0), estimator + HALF
+    ):
+        word = earlier
+        _keep(numbers, model, word)
+    else:
+        word = _code_fresh(core, model, decoding, word)
+    hit = choose(word == earlier, 1, 0)
+    model.repeats[context] = count_hit(core.constants, estimator, hit)
+    model.outcomes = (2 * model.outcomes + hit) & (OUTCOMES - 1)
+    return word
 
 
 def code_array(decoding: bool) -> Any:
@@ -240,35 +226,9 @@ def code_array(decoding: bool) -> Any:
         """Code the whole words from `core.position` to `stop`."""
         core = local_copy(model.core)
         data, numbers = core.data, core.samples
-        _catch_up(core, model)
         for position in range(core.position, stop, numbers.width):
             word = 0 if decoding else read_sample(data, position, numbers)
-            grade = _follow(model, data, position, numbers.width)
-            is_within = numbers.width <= model.distance <= position
-            earlier = read_sample(data, position - model.distance, numbers) if is_within else 0
-            expects_fill = model.has_fill != 0 and earlier == model.fill
-            is_known = False
-            if model.has_fill:
-                context = _gaps_around(numbers, model.gaps) | choose(expects_fill, 32, 0) | grade << 6
-                is_known = _flag(core, decoding, model.fills, context, word == model.fill)
-                word = model.fill if is_known else word
-            is_open, context = not is_known and not expects_fill, model.outcomes | grade << 6
-            if is_open and model.repeats[context] >= LIKELY:
-                is_known = (
-                    steps.code(
-                        core.coder, decoding, choose(word == earlier, 1, 0), model.repeats[context] + HALF
-                    )
-                    != 0
-                )
-                word = earlier if is_known else word
-            if is_known:
-                _keep(core, model, word)
-            else:
-                word = _code_fresh(core, model, decoding, word)
-            if is_open:
-                hit = choose(word == earlier, 1, 0)
-                model.repeats[context] = count_hit(core.constants, model.repeats[context], hit)
-                model.outcomes = (2 * model.outcomes + hit) & 63
+            word = _code_word(core, model, decoding, position, word)
             if decoding:
                 write_sample(data, position, numbers, word)
             samples.advance(numbers)

@@ -31,9 +31,8 @@ def key_of(form: Record, word: int) -> int:
 def word_of(form: Record, key: int) -> int:
     """Any key gives a word, but for an integer it may be too wide."""
     if form.is_float:
-        key = magnitude_of(key) & form.magnitude_mask | key >> 63 & (
-            form.magnitude_mask << 1 & ~form.magnitude_mask
-        )
+        sign_bit = form.magnitude_mask + 1
+        key = magnitude_of(key) & form.magnitude_mask | choose(key < 0, sign_bit, 0)
     return key << form.dropped
 
 

@@ -13,7 +13,7 @@ from .....native.compiler.scalars import divide, unlikely
 from ...kernels.numbers import read_sample, write_sample
 from ..state import SHARE_BITS, SHARES, TallyModel
 
-COUNT = 256  # what one occurrence adds. A lane's total stays below 2^25
+COUNT = 256  # what one occurrence adds. A lane's total stays below 2^26
 FIRST_INTERVAL, LONGEST_INTERVAL = 128, 1 << 14  # numbers between sharings
 FADE_BITS = 3  # each sharing takes one part in 2^this from the counts
 
