@@ -156,10 +156,11 @@ class Array(mix.Samples):
             self.keep(t, recipe.fill)
             self.put(recipe.fill)
             return
-        earlier = 0
-        if recipe.width <= self.distance <= p:
-            earlier = self.word_at(p - self.distance)
-        name = "repeats", self.grade(p, self.distance), self.outcomes
+        earlier = self.word_at(p - self.distance) if self.distance <= p else 0
+        self.put(self.repeat_or_fresh(t, earlier, self.grade(p, self.distance)))
+
+    def repeat_or_fresh(self, t, earlier, grade):
+        name = "repeats", grade, self.outcomes
         e = self.estimators[name]
         if e >= -(2**29) and self.block.coder.decode(2**31 + e):
             self.keep(t, word := earlier)
@@ -167,7 +168,7 @@ class Array(mix.Samples):
             word = self.fresh(t)
         self.estimators[name] = mix.learned(e, word == earlier)
         self.outcomes = (2 * self.outcomes + (word == earlier)) % 64
-        self.put(word)
+        return word
 
     def count(self, c):
         k = 0

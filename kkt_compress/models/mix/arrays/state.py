@@ -59,7 +59,7 @@ class ArrayModel(Structure):
         ("form", Form),
         ("has_fill", c_int64),
         ("fill", c_int64),
-        ("distance", c_int64),  # in bytes, back to the word that is expected to repeat
+        ("distance", c_int64),  # in bytes, back to the word that should repeat; at least a word
         ("outcomes", c_int64),  # a bit for each of the last words that did
         ("index_shift", c_int64),
         ("index", span(c_uint32)),  # by a hash of some bytes: where they last ended

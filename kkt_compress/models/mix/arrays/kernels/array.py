@@ -170,7 +170,7 @@ def _keep(numbers: Record, model: Record, word: int) -> bool:
 
 @inline
 def _grade(data: View, position: int, distance: int) -> int:
-    """2 if the KEY_BYTES before `position` equal those `distance` earlier, 1 if their last half does, or 0."""
+    """How many halves of the KEY_BYTES before `position` equal those `distance` earlier, from the last."""
     if position - distance < KEY_BYTES:
         return 0
     difference = read_u64(data, position - KEY_BYTES) ^ read_u64(data, position - distance - KEY_BYTES)
@@ -203,8 +203,7 @@ def _code_word(core: Record, model: Record, decoding: bool, position: int, word:
             _keep(numbers, model, model.fill)
             return model.fill
 
-    is_within = numbers.width <= model.distance <= position
-    earlier = read_sample(core.data, position - model.distance, numbers) if is_within else 0
+    earlier = read_sample(core.data, position - model.distance, numbers) if model.distance <= position else 0
     context = grade * OUTCOMES + model.outcomes
     estimator = model.repeats[context]
     if estimator >= LIKELY and steps.code(
