@@ -141,3 +141,20 @@ def test_a_picture_with_some_repeats_gains_from_both():
     data = picture + edited_copies(random.Random(1), picture[:72_000], 2)[72_000:]
     assert isinstance(only_recipe(data), ArrayRecipe)
     assert size_of(data) < 1.05 * size_of(picture)
+
+
+@pytest.mark.parametrize("width", [8, 16, 20, 32])
+def test_the_width_of_identifiers_is_found(width):
+    rng = random.Random(1)
+    assert only_recipe(drawn(rng, rng.randbytes(3000 * width), width, 400_000)).stride == width
+
+
+def test_strings_of_many_lengths_have_no_width():
+    assert only_recipe(samples.binary(400_000)).stride == 0
+
+
+def test_identifiers_that_seldom_recur_cost_little_more_than_with_xz():
+    rng = random.Random(1)
+    names = [rng.randbytes(20) for _ in range(26_000)]
+    data = b"".join(name for _ in range(4) for name in rng.sample(names, len(names)))
+    assert size_of(data) < 1.1 * len(lzma.compress(data))

@@ -136,3 +136,9 @@ def test_a_table_of_unbroken_hex_digits_is_smaller_than_with_xz():
         digits += f"{code:04X}" + "\n" * (number % 16 == 0)
     assert mix._plan(digits.encode(), Settings()).recipes[0].preset.number == NAMES.index("binary")
     assert smaller_than_peers(digits.encode())
+
+
+def test_a_short_indented_text_is_no_table():
+    words = samples.prose(4000).split()
+    lines = (b"#\t\t" + b" ".join(words[k : k + 8]) + b"\n" for k in range(0, len(words), 8))
+    assert mix._plan(b"".join(lines), Settings()).recipes[0].preset

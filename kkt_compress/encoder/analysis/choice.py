@@ -28,6 +28,7 @@ BUSY_SAMPLE = 2 * CHUNK
 # looks a record or a row back goes on gaining, unless it has few bytes to learn from.
 RIVAL_COST, LOOKING_BACK_COST, SHORT_LOOKING_BACK_COST = 90, 94, 102
 FLOAT_RIVAL_COST = 92  # a trial of floats is long enough to learn from
+GROUP_COST = 110  # of several records as one, which win by far or by chance
 INTEGER_ARRAY_COST = 101  # its flags take time
 TALLY_COST, RIVAL_TALLY_COST = 98, 95  # contexts must gain 2% to be worth their time, or 5% beside a tally
 # In up to so many bytes, a narrow win for sound is one smooth table among others, which would lose far more.
@@ -80,9 +81,8 @@ class Choice:
             mirrored = _mirrored(min(wide, key=costs.__getitem__))
             costs[mirrored] = self._cost(where, mirrored)
         if impression.array and (self._echoes.long + self._echoes.short) * ECHOING > self._size:
-            costs |= {
-                layout: self._cost(where, layout) for layout in _multiples(min(costs, key=costs.__getitem__))
-            }
+            for grouped in _multiples(min(costs, key=costs.__getitem__)):
+                costs.setdefault(grouped, self._cost(where, grouped) * GROUP_COST // 100)
         sampled = [layout for layout in costs if layout.samples and not layout.array]
         is_worth_trying = self._size > SHORT or min(costs, key=costs.__getitem__) in sampled
         if sampled and is_worth_trying and self._echoes.long * ECHOING > self._size:

@@ -37,6 +37,7 @@ class Echoes(Structure):
         ("long", c_uint32),  # at either end of one of 32 bytes or more
         ("far", c_uint32),  # at the later end of such a one, from further back than a trial sees
         ("short", c_uint32),  # likewise for one of 8 to 31 bytes; an estimate
+        ("short_distance", c_uint32),  # of the last of those, or 0
     )
 
 

@@ -16,6 +16,8 @@ TEXT_SAMPLE, TEXT_LINES = 4096, 32
 SEPARATORS = b",\t;|"
 MIN_TABLE_LINES = 3
 TABLE_LINES = 60  # percent of lines that have the same number of separators; all of them, if that is 1
+# In up to so many bytes, lines with fewer separators are seldom a table that repays spelling out its recipe.
+SHORT_TABLE, MIN_SHORT_SEPARATORS = 1 << 13, 3
 CODE_BYTES, CODE_SHARE = (
     b"()<>[]{}=_/\\#*:0123456789",
     5,
@@ -24,6 +26,8 @@ HEX_DIGITS, HEX_SHARE = b"0123456789ABCDEFabcdef", 90
 LATIN_ZEROS, STRAY_ZEROS = 995, 125  # in thousandths of the high bytes of UTF-16, and of its low ones
 
 EVEN_SHARE = 40  # bytes are all alike if none is more than one in so many
+IDENTIFIER_WIDTHS = range(8, 33)  # longer ones are not short repeats
+MIN_DISTANCES, FITTING_DISTANCES = 16, 90  # of repeats, and the percent that are multiples of such a width
 MIN_FLOATS = 1 << 14  # bytes in which floats are sought
 MIN_LAGGED = 6000  # bytes in which a stride is sought
 MAX_LAG, MIN_ROWS = 1 << 15, 8
@@ -158,6 +162,19 @@ def binary_family(counts: list[int], has_short_repeats: bool) -> Family:
     return Family.SCATTERED if is_even and has_short_repeats else Family.BINARY
 
 
+def identifier_width(distances: list[int]) -> int:
+    """The length of strings that recur at these distances, or 0. Noise has no other sign of its records."""
+    some = distances[:: len(distances) // (4 * MIN_DISTANCES) + 1]
+    if len(some) < MIN_DISTANCES:
+        return 0
+    fitting = (
+        width
+        for width in IDENTIFIER_WIDTHS
+        if sum(distance % width == 0 for distance in some) * 100 >= len(some) * FITTING_DISTANCES
+    )
+    return max(fitting, default=0)
+
+
 def _middle(surveyor: Surveyor, start: int, stop: int, length: int) -> bytes:
     first = max(start, (start + stop - length) // 2)
     return bytes(surveyor.data[first : min(first + length, stop)])
@@ -174,10 +191,15 @@ def _text_layout(surveyor: Surveyor, start: int, stop: int) -> Layout:
     ending = b"\n" if b"\n" in sample else b"\r"
     lines = sample.split(ending, TEXT_LINES)[1:-1]
     best, layout = 0, TEXT
+    least = 1 if stop - start > SHORT_TABLE else MIN_SHORT_SEPARATORS
     for separator in SEPARATORS:
         if sample.count(separator) >= len(lines) >= MIN_TABLE_LINES:
             count, agreeing = collections.Counter(line.count(separator) for line in lines).most_common(1)[0]
-            if count > best and agreeing * 100 >= len(lines) * (TABLE_LINES if count > 1 else 100):
+            if (
+                count > best
+                and count >= least
+                and agreeing * 100 >= len(lines) * (TABLE_LINES if count > 1 else 100)
+            ):
                 best, layout = count, Layout(Family.TABLE, separator=separator)
     if 0 in sample and _is_latin_utf16(sample):
         return layout._replace(saved_as=SavedAs.LATIN_UTF16)

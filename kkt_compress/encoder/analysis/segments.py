@@ -14,6 +14,7 @@ from .layouts import (
     Segment,
     binary_family,
     first_impressions,
+    identifier_width,
     text_family,
 )
 from .survey import Surveyor
@@ -118,13 +119,20 @@ def _settle(surveyor: Surveyor, found: ByLayout, cost: Cost) -> ByLayout:
             layout = Choice(surveyor, joined(ranges), cost).best(layout, list(settled))
         settled.setdefault(layout, []).extend(ranges)
     if BINARY in settled:
-        ranges = settled[BINARY]
-        echoes = surveyor.echoes_in(ranges)
-        has_short_repeats = echoes.short > max(echoes.far, length_of(ranges) // SCATTERED_SHARE)
-        family = binary_family(count_bytes(surveyor, ranges), has_short_repeats)
-        if family != Family.BINARY:
-            settled[Layout(family)] = settled.pop(BINARY)
+        layout = _binary_layout(surveyor, settled[BINARY])
+        if layout != BINARY:
+            settled[layout] = settled.pop(BINARY)
     return {layout: joined(ranges) for layout, ranges in settled.items()}
+
+
+def _binary_layout(surveyor: Surveyor, ranges: list[range]) -> Layout:
+    """For data with no stride and no samples."""
+    echoes, size = surveyor.echoes_in(ranges), length_of(ranges)
+    has_short_repeats = echoes.short > max(echoes.far, size // SCATTERED_SHARE)
+    family = binary_family(count_bytes(surveyor, ranges), has_short_repeats)
+    if family == Family.SCATTERED:
+        return Layout(family, identifier_width(surveyor.short_distances(ranges)))
+    return Layout(family)
 
 
 def _move_borders(surveyor: Surveyor, settled: ByLayout) -> list[Segment]:

@@ -51,10 +51,17 @@ class Surveyor:
 
     def echoes_in(self, ranges: list[range]) -> Echoes:
         """The sums over their chunks, once the block has been surveyed."""
-        chunks = [
+        chunks = self._chunks(ranges)
+        return Echoes(*(sum(getattr(echoes, name) for echoes in chunks) for name in ("long", "far", "short")))
+
+    def short_distances(self, ranges: list[range]) -> list[int]:
+        """How far back some of their short repeats reach."""
+        return [echoes.short_distance for echoes in self._chunks(ranges) if echoes.short_distance]
+
+    def _chunks(self, ranges: list[range]) -> list[Echoes]:
+        return [
             echoes for part in ranges for echoes in self._echoes[part.start // CHUNK : part.stop // CHUNK]
         ]
-        return Echoes(*(sum(getattr(echoes, name) for echoes in chunks) for name in ("long", "far", "short")))
 
     def recurring(self, start: int, stop: int, width: int) -> int:
         """About how many bytes are in numbers of 4 bytes or more whose first 4 occurred before."""

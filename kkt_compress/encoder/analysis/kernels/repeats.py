@@ -90,8 +90,10 @@ def find_repeats(survey: Record) -> None:
         start, stop = position, _agreement(data, position, distance) if distance else position
         position += 1
         if stop - start < KEY_BYTES:
-            if _is_anchor(data, start, SHORT_ANCHOR_BITS) and _earlier_anchor(survey, start, 8) >= FAR:
+            distance = _earlier_anchor(survey, start, 8) if _is_anchor(data, start, SHORT_ANCHOR_BITS) else 0
+            if distance >= FAR:
                 survey.echoes[start // CHUNK].short += 1 << SHORT_ANCHOR_BITS
+                survey.echoes[start // CHUNK].short_distance = distance
             continue
         earliest = max(copied_to, distance, start - survey.min_copy)
         while start > earliest and data[start - 1] == data[start - 1 - distance]:
