@@ -32,7 +32,7 @@ def source(number):
         size,
         interval=rng.choice([0, 0, 1, 6]),
         longest_run=rng.choice([1, 2, 0x7FFF]),
-        pads=rng.randbytes(3),
+        pads=(0xFF,) if rng.randrange(8) else rng.randbytes(3),
         largest=rng.choice([1, 5, 16000]),
         seed=number,
     )

@@ -68,7 +68,7 @@ def test_zlibs_corrections_cost_under_one_percent(options):
 def test_gzips_corrections_cost_under_one_percent(level):
     stream = subprocess.run(["gzip", f"-n{level}"], input=LONG, capture_output=True, check=True).stdout[10:]
     original, side = transformed(inflate(stream))
-    assert original == stream  # with its trailer
+    assert original == stream[:-8]  # its CRC and length stay plain
     assert len(side) < len(stream) / 100
 
 

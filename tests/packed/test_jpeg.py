@@ -70,8 +70,7 @@ def test_any_shape(size, progressive):
     [
         {"sampling": ((4, 1), (1, 1), (2, 1))},
         {"sampling": ((1, 1), (3, 2), (1, 4))},
-        {"pads": (0,)},
-        {"pads": (0x55, 0xFF, 0x0A), "interval": 1},
+        {"interval": 1},
         {"interval": 4},
         {"longest_run": 1},
         {"longest_run": 3, "interval": 11},
@@ -82,6 +81,12 @@ def test_any_shape(size, progressive):
 def test_the_choices_of_other_writers(scans, options):
     data = written(scans, **options)
     assert round_trip(data)[0] == len(data) - END
+
+
+def test_padding_with_zeros_ends_what_is_transformed():
+    data = written(size=(70, 330), pads=(0,))
+    assert 0.8 * len(data) < round_trip(data)[0] < len(data) - END
+    assert round_trip(written(PROGRESSIVE, pads=(0,)))[0] == 0
 
 
 def test_a_progression_may_stop_early():

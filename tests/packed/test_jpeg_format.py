@@ -7,7 +7,9 @@ from pathlib import Path
 
 import jpegs
 import pytest
+from reference.container import Cursor
 from reference.jpeg import Model
+from reference.wrapper import undo_jpeg
 
 from kkt_compress.models.transforms import jpeg
 from kkt_compress.models.transforms.resizing import SideReader
@@ -37,6 +39,14 @@ def test_the_plain_decoder_finds_the_coefficients(scans, unsent, largest):
         block[0] &= -1 << unsent[c][0]
         block[1:] = [int(value / (1 << unsent[c][1])) << unsent[c][1] for value in block[1:]]
     assert decoded == blocks
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_the_plain_decoder_rebuilds_a_photo(mode, progressive):
+    data = jpegs.photo(27, 20, mode, progressive=progressive, restart_marker_blocks=3)
+    size, output, side = jpeg.forward(memoryview(data), [2], jpegs.meter())
+    assert undo_jpeg(bytes(output), Cursor(side), size) == data[:-2]
 
 
 def test_a_short_run_of_the_fuzzer_in_checked_kernels():

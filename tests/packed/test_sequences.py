@@ -15,6 +15,9 @@ from kkt_compress.encoder.packed.limits import limits_for
 from kkt_compress.encoder.packed.sites import may_hold_bases
 from kkt_compress.models.base import Settings, ignore_progress
 from kkt_compress.models.transforms import sequences
+from kkt_compress.models.transforms.mixers import MODEL_STEPS
+from kkt_compress.models.transforms.resizing import Meter, Overworked
+from kkt_compress.models.transforms.sequences.model import LEAST
 from kkt_compress.models.wrapper import MODEL
 
 BASES = genome(200_000)
@@ -97,7 +100,7 @@ def test_the_fast_levels_search_only_what_may_hold_bases():
 
 @pytest.mark.parametrize("level", [1, 9])
 def test_the_plain_decoder_agrees(level):
-    bases = genome(700)
+    bases = genome(1500)
     data = (
         fastq(12, varied=True) + fastq(4, named=True, ending=b"\r\n") + random.Random(0).randbytes(40) + b"\n"
     )
@@ -112,6 +115,16 @@ def test_the_encoder_has_the_memory_for_sequences_that_fill_their_block(level):
     for size in (int(1.3**power) for power in range(32, 61)):
         limits = limits_for(Settings(level=level), size)
         assert size + limits.room(0, 0) + sequences.memory(size) <= limits.memory
+
+
+def test_a_short_range_pays_for_setting_up_its_model():
+    data, meter = memoryview(b"ACGT"), Meter(1 << 20, ignore_progress)
+    output = memoryview(bytearray(99))
+    length, side, steps = sequences.forward(data, sequences.census_of(data), LEAST, output, meter)
+    arguments = output[:length], memoryview(side), memoryview(bytearray(4)), False
+    assert sequences.inverse(*arguments, Meter(steps, ignore_progress)) == 4
+    with pytest.raises(Overworked):
+        sequences.inverse(*arguments, Meter(MODEL_STEPS, ignore_progress))
 
 
 def test_a_word_that_spells_bases_does_not_prolong_sequences():

@@ -19,8 +19,6 @@ EFFORTS = [
     (8, 32, 128, 256, 258),
     (32, 128, 258, 1024, 258),
     (32, 258, 258, 4096, 258),
-    (258, 0, 258, 32, 258),
-    (258, 258, 258, 256, 258),
 ]
 ORDER = (16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15)
 RUNS = {16: (3, 2), 17: (3, 3), 18: (11, 7)}  # the shortest, and the extra bits
@@ -244,7 +242,7 @@ def rebuild(plain, habits, lead, window, trailer, payload, size):
                 if p == len(plain):
                     break
                 found, taken = matcher.predict(p)
-                size_class = min(found[0] - 2 if found[0] <= 5 else found[0].bit_length() + 1, 7)
+                size_class = min(max(found[0] - 2, 0) if found[0] <= 5 else found[0].bit_length() + 1, 7)
                 situation = size_class, found[1] > 1024, taken
                 token, recent = found if taken else NONE, (recent[1], corrections.flag(situation, recent))
                 if not recent[1]:
@@ -261,6 +259,6 @@ def rebuild(plain, habits, lead, window, trailer, payload, size):
         text += bits(final, 1) + bits(kind, 2) + body
         if final or (p == len(plain) and corrections.flag("is last")):
             break
-    endings = b"", struct.pack(">I", zlib.adler32(plain)), struct.pack("<II", zlib.crc32(plain), len(plain))
+    ending = struct.pack(">I", zlib.adler32(plain)) if trailer else b""
     packed = int(text[::-1], 2).to_bytes(len(text) // 8 + 1, "little")
-    return packed[: size - len(endings[trailer])] + endings[trailer]
+    return packed[: size - len(ending)] + ending

@@ -45,34 +45,25 @@ class Match:
 
     @property
     def grade(self):
-        return (
-            min(max(self.penalty + 17, 8) >> 3, 3) + min(max(self.penalty, 0) // 20, 4) if self.place else 0
-        )
-
-    @property
-    def vote(self):
-        return 16 + self.expected if self.place else 0
+        return min(max(self.penalty + 17, 8) >> 3, 3) + min(max(self.penalty, 0) // 20, 4)
 
 
 class Strands:
-    def __init__(self, size, matches, index_bits, k, sparseness):
+    def __init__(self, size, index_bits, k, sparseness):
         self.index_bits, self.k, self.sparseness = index_bits, k, sparseness
         self.n, self.end = 32, 4 * (size // 2 + 32)
         self.H, self.index, self.asked = [0] * self.end, {}, []
-        self.matches, self.mirrored = [Match() for _ in range(matches)], 0
+        self.match, self.mirrored = Match(), 0
         self.phases = collections.deque([0] * 4 for _ in range(3))
 
     def last(self, count):
         return packed(self.H[self.n - count : self.n])
 
-    def misses_at(self, place, count):
-        return [int(self.H[place - back] != self.H[self.n - back]) for back in range(1, count + 1)]
+    def differences(self, place):
+        return [int(self.H[place - back] != self.H[self.n - back]) for back in range(1, 29)]
 
     def is_known(self, place):
         return 32 <= place < self.n - 1 or self.end - self.n <= place < self.end - 32
-
-    def is_new(self, place):
-        return self.is_known(place) and all(match.place != place for match in self.matches)
 
     def append(self, base):
         self.H[self.n], self.H[self.end - 1 - self.n] = base, 3 - base
@@ -84,45 +75,37 @@ class Strands:
         sampled = (h >> 32) % 2**self.sparseness == 0
         return [(*divmod(top(h, self.index_bits + 5), 32), self.mirrored < word, self.n)] * sampled
 
-    def follow(self, match, bases):
+    def follow(self, bases):
+        match = self.match
         missed = [int(base != match.expected >> 2 - 2 * i & 3) for i, base in enumerate(bases)]
         match.misses = (missed[::-1] + match.misses)[:28]
         match.length = 0 if any(missed) else min(match.length + len(bases), 4095)
         match.place += len(bases)
-        for slip in (-1, 1, -2, 2, -3, 3) if match.missed(6) > 1 else ():
-            if self.is_new(match.place + slip) and not any(self.misses_at(match.place + slip, 6)):
-                match.place, match.length, match.misses[:7] = match.place + slip, 6, [0] * 6 + [1]
-                break
         if match.missed(16) > 9 or not self.is_known(match.place):
-            match.__init__()
+            self.match = Match()
 
     def look_up(self, slot, check, strand, at):
         old, self.index[slot] = self.index.get(slot), (check, strand, at)
         if old and old[0] == check:
             place = (old[2] if old[1] == strand else self.end - old[2] + self.k) + self.n - at
-            if self.is_new(place):
-                misses = self.misses_at(place, 28)
+            if self.is_known(place) and place != self.match.place:
+                misses = self.differences(place)
                 match = Match(place, misses, [*misses, 1].index(1))
-                if match.length >= self.k and match.penalty < self.matches[-1].penalty:
-                    self.matches[-1] = match
+                if match.length >= self.k and match.penalty < self.match.penalty:
+                    self.match = match
 
     def advance(self, bases):
         asked, self.asked = self.asked, [word for base in bases for word in self.append(base)]
-        matches = self.matches
-        for match in matches:
-            if match.place:
-                self.follow(match, bases)
+        if self.match.place:
+            self.follow(bases)
         for word in asked:
             self.look_up(*word)
-        for i in reversed(range(1, len(matches))):
-            if matches[i].penalty < matches[i - 1].penalty:
-                matches[i - 1], matches[i] = matches[i], matches[i - 1]
-        for match in matches:
-            match.expected = packed(self.H[match.place : match.place + 2]) if match.place else 0
+        place = self.match.place
+        self.match.expected = packed(self.H[place : place + 2]) if place else 0
 
-    def frame(self, bases):
+    def frame(self):
         P = self.phases
-        return sum((P[j][b] >= P[(j + 1) % 3][b]) << 16 * b + j for b in bases for j in range(3))
+        return sum((P[j][b] >= P[(j + 1) % 3][b]) << 16 * b + j for b in range(4) for j in range(3))
 
 
 class Model:
@@ -130,10 +113,10 @@ class Model:
         shared = mixers.shared(payload, mix.clamp(bits(size) + 4, 16, 22))
         self.numbers = Mixer(shared, 0, [0], [], 60, 20)
         self.bases, self.names, self.qualities = (
-            Mixer(shared, i + 1, range(effort[i]), [8], *rates)
-            for i, rates in enumerate([(50, 10), (100, 8), (50, 8)])
+            Mixer(shared, i + 1, range(inputs), [3], *rates)
+            for i, (inputs, *rates) in enumerate([(effort[0], 50, 10), (2, 100, 8), (effort[1], 50, 8)])
         )
-        self.strands, self.size = Strands(size, *effort[3:]), size
+        self.strands, self.size = Strands(size, *effort[2:]), size
         self.name_code, self.quality_code = map(code_of, spellings)
 
     def number(self, name, context):
@@ -146,16 +129,12 @@ class Model:
 
     def pair(self, alone):
         s, word = self.strands, self.bases.word
-        best, second = [*s.matches, Match()][:2]
-        backing = 2 * (second.expected == best.expected) if second.place else 1
-        word[0] = best.vote | packed(best.misses[3::-1]) << 8 | s.last(3) << 16
-        word[1], word[2] = s.frame(range(4)) | s.last(1) << 4, s.last(9)
-        word[3], word[5] = s.frame((0, 3)) | s.last(4) << 4, s.frame((1, 2)) | s.last(4) << 4
-        word[4] = best.vote | second.vote << 5 | best.grade << 10 | second.grade << 13
-        word[8] = best.grade | backing << 3
-        hint = ((bits(best.length) + 1) * 4 + min(best.missed(8), 3)) * 12
-        hint += 4 * backing + 3 - min((best.missed(28) + 2) // 3, 3)
-        nibble = self.bases.nibble(alone, alone, best.expected & 15 - 3 * alone, hint if best.place else 0)
+        match, active = s.match, s.match.place != 0
+        word[0] = (16 + match.expected) * active | packed(match.misses[3::-1]) << 8 | s.last(3) << 16
+        word[1], word[2], word[3] = s.frame() | s.last(1) << 4, s.last(9), match.grade * active
+        hint = ((bits(match.length) + 1) * 4 + min(match.missed(8), 3)) * 12
+        hint += 3 - min((match.missed(28) + 2) // 3, 3)
+        nibble = self.bases.nibble(alone, alone, match.expected & 15 - 3 * alone, hint * active)
         bases = divmod(nibble, 4)[: 2 - alone]
         s.advance(bases)
         return bases
@@ -174,43 +153,39 @@ class Model:
 
     def scores(self, letters):
         count, word, scores = len(letters), self.qualities.word, bytearray()
-        q1 = q2 = q3 = quick = slow = unrest = 0
-        for i, letter in enumerate(letters):
-            near = packed([base_of(letters[min(j, count - 1)]) for j in range(max(i - 4, 0), i + 3)])
-            rough, unknown = bits(unrest >> 6), letter not in b"".join(ALPHABETS)
+        q1 = q2 = q3 = slow = unrest = 0
+        for i in range(count):
+            near = packed([base_of(letters[min(j, count - 1)]) for j in range(max(i - 2, 0), i + 3)])
+            rough = bits(unrest >> 6)
             word[0] = max(q2, q3) | slow >> 8 << 8 | rough << 16
-            word[1], word[2] = q1 | min(i, 255) << 8, q1 >> 1 | (near & 1023) << 8
-            word[3], word[4] = q1 | quick >> 8 << 8 | rough << 16 | unknown << 24, near
-            word[5] = min(i, 255) | min(count - i, 8) << 8 | slow >> 9 << 16
-            word[8] = (i >> 3 if i < 128 else 8 + bits(i)) | rough << 8
+            word[1], word[2] = q1 | min(i, 255) << 8, q1 >> 1 | near << 8
+            word[3] = (i >> 3 if i < 128 else 8 + bits(i)) | rough << 8
             scores.append(q := self.qualities.byte(self.quality_code))
             if i == 0:
-                q1, quick, slow = q, 256 * q, 256 * q
-            quick, slow = quick + (256 * q - quick >> 2), slow + (256 * q - slow >> 4)
-            q1, q2, q3, unrest = q, q1, q2, unrest + (256 * abs(q - q1) - unrest >> 3)
+                q1, slow = q, 256 * q
+            slow, unrest = slow + (256 * q - slow >> 4), unrest + (256 * abs(q - q1) - unrest >> 3)
+            q1, q2, q3 = q, q1, q2
         return scores
 
-    def spell(self, f, above, last, room):
+    def spell(self, f, above, room):
         field, word, h = b"", self.names.word, 0
         while len(field) < room and (not field or field[-1:].isalnum()):
             i, agrees = len(field), above.ljust(len(field), b"\0").startswith(field)
-            rest = above[i + 1 : -1]
-            over = above[i] | (len(rest) < 8 and not rest.strip(b"9")) << 8 if i < len(above) else 0
+            over = above[i] if i < len(above) else 0
             word[0], word[1] = f | agrees << 6 | min(i, 15) << 7 | over * agrees << 11, (h + f) % 2**64
-            word[2], word[3] = f | min(i, 63) << 6 | sum(field[-1:]) << 12, (h + last * A) % 2**64
-            word[8] = f | min(i, 7) << 6
+            word[3] = f | min(i, 7) << 6
             field += bytes([self.names.byte(self.name_code)])
             h = (h + field[-1] + 1) * A % 2**64
-        return field, h
+        return field
 
     def name(self, last_name, room):
-        name, fields, f, last, same = b"", FIELD.findall(last_name), 0, 0, -1
+        name, fields, f, same = b"", FIELD.findall(last_name), 0, -1
         while len(name) < room and not name.endswith(b"\n"):
             if same < 0 and fields:
                 same = self.number(5, f)
             field = fields.pop(0) if fields else b""
             if same <= 0 or not field:
-                field, last = self.spell(f, field, last, room - len(name))
+                field = self.spell(f, field, room - len(name))
             name, f, same = name + field, min(f + 1, 63), same - 1
         return name
 

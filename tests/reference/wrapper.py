@@ -1,8 +1,9 @@
 """The wrapper of docs/format-wrapper.md, with its PNG transforms, in plain Python."""
 
 import struct
+from functools import partial
 
-from . import container, deflate, digits, mix, sequences
+from . import container, deflate, digits, exact, jpeg_scans, mix, sequences
 from .container import Cursor, crc32, require
 
 
@@ -49,7 +50,7 @@ def undo_filters(output, side, size):
 
 
 def undo_sequences(output, side, size):
-    effort = [number(side) for _ in range(7)]
+    effort = [number(side) for _ in range(5)]
     return sequences.Model(output, size, effort, [side.take(number(side)) for _ in range(2)]).text()
 
 
@@ -57,7 +58,18 @@ def undo_digits(output, side, size):
     return digits.undo(Cursor(output), side, number)
 
 
-TRANSFORMS = {1: undo_chunks, 2: undo_deflate, 3: undo_filters, 5: undo_sequences, 6: undo_digits}
+def undo_jpeg(output, side, size):
+    return jpeg_scans.undo(output, side, number)
+
+
+TRANSFORMS = {
+    1: undo_chunks,
+    2: undo_deflate,
+    3: undo_filters,
+    4: undo_jpeg,
+    5: undo_sequences,
+    6: undo_digits,
+}
 
 
 def undo_range(side, main):
@@ -104,3 +116,4 @@ def decode(parameters, payload, size):
 
 
 MODELS = {0: container.decode_stored, 1: mix.decode, 14: decode, 15: mix.decode_in_order}
+MODELS |= {model: partial(exact.decode, model) for model in exact.MODELS}

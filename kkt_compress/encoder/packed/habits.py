@@ -11,12 +11,10 @@ from ...models.transforms.deflate import UNLIMITED, Inflated, Trial
 from ...models.transforms.deflate.habits import (
     EFFORTS,
     FOUR_BYTES,
-    GREEDY,
     MAX_SHORTEST,
     MIN_HASH_BITS,
     NO_SEARCH,
     REACHES,
-    THOROUGH,
     Habits,
 )
 from ...models.transforms.deflate.state import MAX_HASH_BITS, MIN_MATCH
@@ -24,7 +22,7 @@ from ...models.transforms.resizing import Meter
 
 ZLIB_REACH = len(REACHES) - 2
 USUAL = Habits(effort=6, reach=ZLIB_REACH, hash_bits=15, shortest=MIN_MATCH, only_near=1)
-LIKELIEST_EFFORTS = (6, 9, 1, 5, 4, 7, 8, 2, 3, THOROUGH, GREEDY)
+LIKELIEST_EFFORTS = (6, 9, 1, 5, 4, 7, 8, 2, 3)
 BYTES_PER_MISS = 1 << 11  # habits that miss no more often cost about 0.1%, and are not bettered
 MIN_RACE, MAX_RACE = 48, 256  # misses that the leader is allowed, which set the length of a race
 ROUNDS = 3
@@ -56,7 +54,8 @@ def _fitted(habits: Habits, inflated: Inflated) -> Habits:
     # A short stream says little about the window.
     if reach < ZLIB_REACH and len(inflated.plain) < max(4 * REACHES[reach], REACHES[3]):
         reach = ZLIB_REACH
-    habits = habits._replace(reach=reach, effort=GREEDY if reach == 0 else habits.effort or USUAL.effort)
+    # Runs of one byte need every position in the chains, which the lowest efforts do not give.
+    habits = habits._replace(reach=reach, effort=habits.effort if reach and habits.effort else USUAL.effort)
     if inflated.shortest < habits.shortest:
         habits = _with_shortest(habits, MIN_MATCH)
     # zlib sizes its hash and its blocks by one setting.
@@ -68,7 +67,7 @@ def _fitted(habits: Habits, inflated: Inflated) -> Habits:
 
 def _with_effort(habits: Habits, effort: int) -> Habits:
     """zlib drops short matches that are far only at the levels that are lazy."""
-    is_zlib = habits.shortest == MIN_MATCH and effort != THOROUGH
+    is_zlib = habits.shortest == MIN_MATCH
     return habits._replace(effort=effort, only_near=int(is_zlib and EFFORTS[effort].lazy > 0))
 
 

@@ -17,21 +17,21 @@ WORTH_PERCENT, BASES_PER_BYTE = 120, 4
 
 
 class Level(NamedTuple):
-    counts: tuple[int, int, int, int]  # the contexts of bases, of names and of qualities; the matches
+    contexts: tuple[int, int]  # of bases and of qualities
     index_bits: int
     sparseness: int  # at least, in a genome. Its matches are long, so a few of their words find them
 
 
 LEVELS = {
-    1: Level((1, 2, 2, 1), index_bits=19, sparseness=3),
-    2: Level((2, 2, 2, 1), index_bits=20, sparseness=3),
-    3: Level((2, 2, 3, 2), index_bits=20, sparseness=3),
-    4: Level((2, 2, 3, 2), index_bits=21, sparseness=2),
-    5: Level((2, 2, 4, 2), index_bits=21, sparseness=2),
-    6: Level((3, 2, 4, 3), index_bits=22, sparseness=2),
-    7: Level((4, 3, 5, 4), index_bits=22, sparseness=1),
-    8: Level((5, 4, 6, 4), index_bits=22, sparseness=1),
-    9: Level((6, 4, 6, 4), index_bits=22, sparseness=0),
+    1: Level((1, 2), index_bits=19, sparseness=3),
+    2: Level((2, 2), index_bits=20, sparseness=3),
+    3: Level((2, 3), index_bits=20, sparseness=3),
+    4: Level((2, 3), index_bits=21, sparseness=2),
+    5: Level((3, 3), index_bits=21, sparseness=2),
+    6: Level((3, 3), index_bits=22, sparseness=2),
+    7: Level((3, 3), index_bits=22, sparseness=1),
+    8: Level((3, 3), index_bits=22, sparseness=1),
+    9: Level((3, 3), index_bits=22, sparseness=0),
 }
 # Reads are short and have errors, so their words are barely long enough for few to recur by chance.
 GENOME_WORD, MIN_WORD = 16, 11
@@ -63,7 +63,7 @@ def _effort(census: Census, workshop: Workshop) -> Effort:
     index_bits = min(
         level.index_bits, max(bits + 1 - sparseness, LEAST.index_bits), most_index_bits(census.stop)
     )
-    return Effort(*level.counts, index_bits, word_length, sparseness)
+    return Effort(*level.contexts, index_bits, word_length, sparseness)
 
 
 def _pays(sample: memoryview, target: memoryview, workshop: Workshop) -> bool:

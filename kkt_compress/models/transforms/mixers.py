@@ -13,6 +13,7 @@ from ..mix.state import SLOT_STATES, Core, Edge, Input, Mixer, Nodes
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 16, 22  # log2 of the bytes of context slots
 FULL_SIZE = 1 << 22  # a size at which a mixer has all its rows of weights
+MODEL_STEPS = 1 << 14  # the work of setting up a range's mixers, however short the range is
 
 
 def words(*numbers: int) -> tuple[int, ...]:

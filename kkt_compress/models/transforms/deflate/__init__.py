@@ -8,10 +8,7 @@ A range is any run of whole deflate blocks, so it may start and end inside a str
 has the window that it needs in front of its plain bytes.
 """
 
-import binascii
 import ctypes
-import enum
-import struct
 import zlib
 from typing import NamedTuple
 
@@ -27,20 +24,8 @@ CODE = Kernel(f"{__name__}.kernels.blocks", "code")
 
 MAX_LEAD_BITS = 16
 UNLIMITED = 1 << 62
+ADLER_BYTES = 4
 BLOCK_STEPS = 1 << 10  # what reading a block's codes costs
-
-
-class Trailer(enum.IntEnum):
-    """What follows the last block, and is worked out from the plain bytes."""
-
-    NONE = 0
-    ZLIB = 1
-    GZIP = 2
-
-    def of(self, plain: Buffer) -> bytes:
-        if self == Trailer.GZIP:
-            return struct.pack("<II", binascii.crc32(plain), len(plain))
-        return struct.pack(">I", zlib.adler32(plain)) if self == Trailer.ZLIB else b""
 
 
 class Inflated(NamedTuple):
@@ -101,21 +86,22 @@ def try_habits(inflated: Inflated, habits: Habits, horizon: int, most_misses: in
 
 def forward(inflated: Inflated, habits: Habits, corrections: bytes) -> tuple[int, bytes]:
     """The size of the range whose output is `inflated.plain`, and its side data."""
-    packed, (size, spare_bits), trailer = inflated.packed, divmod(inflated.stop_bit, 8), Trailer.NONE
+    packed, (size, spare_bits), has_trailer = inflated.packed, divmod(inflated.stop_bit, 8), False
     # A last byte that is shared with another block, or has odd padding, is left to whatever comes next.
     if inflated.status == Status.DONE and not (spare_bits and packed[size] >> spare_bits):
         size += spare_bits > 0
-        trailer, length = _trailer(packed[size:], inflated)
-        size += length
+        is_zlib = inflated.lead == MAX_LEAD_BITS
+        has_trailer = is_zlib and packed[size : size + ADLER_BYTES] == _adler(inflated.plain)
+        size += has_trailer * ADLER_BYTES
     lead = int.from_bytes(packed[:2], "little") & (1 << inflated.lead) - 1 | 1 << inflated.lead
-    return size, pack_numbers(*habits, lead, inflated.window, trailer) + corrections
+    return size, pack_numbers(*habits, lead, inflated.window, has_trailer) + corrections
 
 
 def inverse(source: memoryview, side: memoryview, target: memoryview, cut: bool, meter: Meter) -> int:
     reader = SideReader(side)
     habits, lead = Habits.read(reader), reader.number(1, (2 << MAX_LEAD_BITS) - 1)
-    window, trailer = reader.number(0, WINDOW), Trailer(reader.number(0, max(Trailer)))
-    ending = b"" if cut else trailer.of(source)
+    window, has_trailer = reader.number(0, WINDOW), reader.number(0, 1)
+    ending = _adler(source) if has_trailer and not cut else b""
     if window > len(source) or len(ending) > len(target):
         raise CorruptError("a deflate range is shorter than its window or its trailer")
     packed = target[: len(target) - len(ending)]
@@ -144,15 +130,9 @@ def _correction_room(size: int) -> int:
     return size // 2 + 16
 
 
-def _trailer(after: memoryview, inflated: Inflated) -> tuple[Trailer, int]:
-    """The trailer that `after` starts with, and its length. A zlib header says which to look for."""
-    trailer = Trailer.ZLIB if inflated.lead == MAX_LEAD_BITS else Trailer.GZIP
-    if inflated.window or (
-        trailer == Trailer.GZIP and after[4:8] != len(inflated.plain).to_bytes(4, "little")
-    ):
-        return Trailer.NONE, 0
-    ending = trailer.of(inflated.plain)
-    return (trailer, len(ending)) if after[: len(ending)] == ending else (Trailer.NONE, 0)
+def _adler(plain: Buffer) -> bytes:
+    """zlib's trailer. A PNG's range must include it, since one stage takes the whole output of another."""
+    return zlib.adler32(plain).to_bytes(ADLER_BYTES)
 
 
 class _Replay:

@@ -14,7 +14,7 @@ class Effort(NamedTuple):
     indexed: int = MAX_MATCH  # the positions inside a longer match are left out of the chains
 
 
-# The first ten are zlib's and gzip's levels. The others come closest to compressors of other designs.
+# The levels of zlib and of gzip.
 EFFORTS = (
     Effort(0, 0, 0, 0),
     Effort(4, 0, 8, 4, indexed=4),
@@ -26,10 +26,8 @@ EFFORTS = (
     Effort(8, 32, 128, 256),
     Effort(32, 128, MAX_MATCH, 1024),
     Effort(32, MAX_MATCH, MAX_MATCH, 4096),
-    Effort(MAX_MATCH, 0, MAX_MATCH, 32),
-    Effort(MAX_MATCH, MAX_MATCH, MAX_MATCH, 256),
 )
-NO_SEARCH, GREEDY, THOROUGH = 0, 10, 11
+NO_SEARCH = 0
 
 MARGIN = MAX_MATCH + MIN_MATCH + 1  # the part of zlib's window that it does not reach into
 REACHES = (1, *((1 << bits) - MARGIN for bits in range(9, 16)), WINDOW)

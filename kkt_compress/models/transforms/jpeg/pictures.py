@@ -6,18 +6,16 @@ from typing import NamedTuple
 from ....errors import CorruptError
 from ....native.runtime.buffers import Buffer, allocate
 from ....native.runtime.kernel import load_together
-from ..mixers import table_bits_for
+from ..mixers import MODEL_STEPS, table_bits_for
 from ..resizing import Meter, SideReader, pack_numbers
 from . import markers, model
 from .planes import BAND_BLOCKS, Layout, Planes
 from .scans import CODE_SCAN, start_pass
 from .state import Notes, Pass
 
-# What the work costs on the meter. Besides these, each nibble and each unit of a scan is one step.
-MODEL_STEPS = 1 << 14
-SCAN_STEPS = 1 << 12
+SCAN_STEPS = 1 << 12  # the work of starting a scan. Each nibble and each unit of a scan is one step more
 
-# The encoder's room for each kind of note is a share of the range. A picture that needs more gains little.
+# The encoder's room for notes is a share of the range. A picture that needs more gains little.
 NOTE_SHARE, MIN_NOTE_BYTES = 8, 4096
 BREAK_BYTES = ctypes.sizeof(ctypes.c_uint32)
 
@@ -57,8 +55,7 @@ class Packer(_Coder):
     def __init__(self, data: memoryview, meter: Meter) -> None:
         self.table_bits = table_bits_for(len(data))
         self._data, self._payload = data, allocate(len(data))
-        room = len(data) // NOTE_SHARE + MIN_NOTE_BYTES
-        self._pads, self._breaks = allocate(room), allocate(room)
+        self._breaks = allocate(len(data) // NOTE_SHARE + MIN_NOTE_BYTES)
         self._decodable = True
         super().__init__(self._payload, self.table_bits, False, meter)
 
@@ -71,7 +68,6 @@ class Packer(_Coder):
         if not scans or not (layout := Layout(scans)).is_allowed(reader.position - start):
             return None
         planes, notes = Planes(layout), Notes()
-        notes.pads.point_at(self._pads)
         notes.breaks.point_at(self._breaks)
         self._model.start(planes)
         ends = (
@@ -83,8 +79,7 @@ class Packer(_Coder):
             return None
         self._decodable &= layout.is_allowed(ends[-1] - start)  # damage may have left too little of it
         plain = [data[after : scan.start] for after, scan in zip([start, *ends], scans, strict=False)]
-        pads = bytes(self._pads[: notes.pad_count]).rstrip(b"\0")
-        side = pack_numbers(self._model.row, len(pads), notes.break_count) + pads
+        side = pack_numbers(self._model.row, notes.break_count)
         side += self._breaks[: notes.break_count * BREAK_BYTES]
         return Packed(plain, side, ends[-1])
 
@@ -139,9 +134,8 @@ class Unpacker(_Coder):
         if not scans or scans[-1].start != len(plain) or not (layout := Layout(scans)).is_allowed(room):
             raise CorruptError("a JPEG picture's segments are damaged, or state too large a size")
         rows = side.number(1 if layout.streamed else layout.rows, layout.rows)
-        pads, breaks = side.number(0, len(side.rest)), side.number(0, len(side.rest))
+        breaks = side.number(0, len(side.rest))
         planes, notes = Planes(layout), Notes()
-        notes.pads.point_at(side.take(pads))
         notes.breaks.point_at(side.take(breaks * BREAK_BYTES))
         self._model.start(planes)
         if not layout.streamed:

@@ -98,11 +98,9 @@ class Track(Structure):
 
 
 class Notes(Structure):
-    """The choices of a picture's writer that its coefficients do not determine."""
+    """The one choice of a picture's writer that its coefficients do not determine."""
 
     _fields_ = (
-        ("pads", span(c_uint8)),  # the bits that fill the last byte of each interval, inverted
-        ("pad_count", c_int64),
         ("breaks", span(c_uint32)),  # the units between places where a run of empty bands ends early
         ("break_count", c_int64),
         ("units", c_int64),  # since the last break

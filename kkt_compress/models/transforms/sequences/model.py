@@ -8,9 +8,9 @@ from ....native.runtime.buffers import Buffer
 from ....native.runtime.kernel import Kernel, load_together
 from ...mix.machine import EDGE
 from ...mix.recipe import Mixing
-from ..mixers import Mixers, table_bits_for, words
+from ..mixers import MODEL_STEPS, Mixers, table_bits_for, words
 from ..resizing import Meter
-from .state import IDLE_PENALTY, MARGIN, MAX_ITEM, MAX_MATCHES, MAX_SIZE, SELECTOR, Sequences, Spelling
+from .state import IDLE_PENALTY, MARGIN, MAX_ITEM, MAX_SIZE, SELECTOR, Sequences, Spelling
 
 CODE_ITEMS = {
     decoding: Kernel(f"{__package__}.kernels.coding", "code_items", decoding) for decoding in (False, True)
@@ -19,6 +19,7 @@ CODE_ITEMS = {
 SLICE = 1 << 16  # bytes between chances to cancel
 NIBBLE_STEPS = 4  # the work of a nibble, beside a step for each context
 MAX_INDEX_BITS = 22
+NAME_CONTEXTS = 2
 MIXERS_MEMORY = 3 << 20  # their rows of weights, and all else rounded up
 # The learning rates of weights and of biases.
 NUMBER_RATES, BASE_RATES, NAME_RATES, QUALITY_RATES = (60, 20), (50, 10), (100, 8), (50, 8)
@@ -28,15 +29,13 @@ class Effort(NamedTuple):
     """What the encoder chose. Contexts are counted from the first feature word."""
 
     base_contexts: int
-    name_contexts: int
     quality_contexts: int
-    matches: int
     index_bits: int
     word_length: int
     sparseness: int
 
 
-LEAST, MOST = Effort(1, 1, 1, 1, 8, 8, 0), Effort(6, 4, 6, MAX_MATCHES, MAX_INDEX_BITS, 24, 4)
+LEAST, MOST = Effort(1, 1, 8, 8, 0), Effort(3, 3, MAX_INDEX_BITS, 24, 4)
 
 
 def most_index_bits(size: int) -> int:
@@ -77,9 +76,10 @@ class Model(Mixers):
         state.text.data.point_at(data)
         for letters in (state.letters, state.scores):
             letters.point_at(self.allocate(c_uint8, min(size, MAX_ITEM) + 1))
+        counts = effort.base_contexts, NAME_CONTEXTS, effort.quality_contexts
         mixings = [Mixing(words(0), (), *NUMBER_RATES)] + [
             Mixing(words(*range(count)), words(SELECTOR), *rates)
-            for count, rates in zip(effort, (BASE_RATES, NAME_RATES, QUALITY_RATES), strict=False)
+            for count, rates in zip(counts, (BASE_RATES, NAME_RATES, QUALITY_RATES), strict=True)
         ]
         self._mixers = [self.new_mixer(mixing, number) for number, mixing in enumerate(mixings)]
         state.number_mixer, state.base_mixer, state.names.mixer, state.qualities.mixer = self._mixers
@@ -95,7 +95,7 @@ class Model(Mixers):
         while text.position < text.data.length and not text.failed and (may_overrun or not self.is_past_end):
             self.covered = self._kernel(self._state, min(text.position + SLICE, text.data.length))
             before = self.steps
-            self.steps = sum(
+            self.steps = MODEL_STEPS + sum(
                 mixer[0].steps * (mixer[0].inputs.length + NIBBLE_STEPS) for mixer in self._mixers
             )
             meter.spend(self.steps - before)
@@ -106,7 +106,5 @@ class Model(Mixers):
         strands.history.point_at(self.allocate(c_uint8, _history_bytes(size)))
         strands.index.point_at(self.allocate(c_uint32, 1 << effort.index_bits))
         strands.index_bits, strands.word_length = effort.index_bits, effort.word_length
-        strands.sparseness, strands.match_count = effort.sparseness, effort.matches
+        strands.sparseness, strands.match.penalty = effort.sparseness, IDLE_PENALTY
         strands.place, strands.end = MARGIN, 4 * strands.history.length
-        for match in strands.matches:
-            match.penalty = IDLE_PENALTY

@@ -13,9 +13,8 @@ NO_ENDING, LF, CRLF = range(3)  # of a line; each is also its length
 ALPHABETS = b"ACGT", b"acgt", b"ACGU", b"acgu"  # a base's complement is 3 minus its place
 REPEATED = len(ALPHABETS)  # in place of an alphabet: one byte, over and over
 
-SELECTOR = 8  # the feature word that picks a mixer's weights
+SELECTOR = 3  # the feature word that picks a mixer's weights
 
-MAX_MATCHES = 4
 IDLE_PENALTY = 1 << 12
 MARGIN = 32  # bases of zeros at each end of the history, so that a window needs no checks
 PLACE_BITS = 26  # of a place in the history's first half
@@ -83,8 +82,7 @@ class Strands(Structure):
         ("mirrored", c_int64),  # the reverse complement of the last word
         ("phases", c_int64 * 3),  # fading counts of each base, 16 bits each, at every third place
         ("lookups", Lookup * 2),
-        ("match_count", c_int64),
-        ("matches", Match * (MAX_MATCHES + 1)),  # the best first, and one for swapping
+        ("match", Match),
     )
 
 

@@ -93,18 +93,11 @@ def whole_bytes(bits: Record, writing: bool) -> int:
 
 
 @inline
-def code_padding(bits: Record, writing: bool, notes: Record) -> None:
-    """Finish the byte. Nearly all writers fill it with ones, which is a note of zero."""
+def code_padding(bits: Record, writing: bool) -> None:
+    """Finish the byte with ones, as T.81 asks."""
     count = (-bits.count if writing else bits.count) & 7
-    noted = notes.pad_count < len(notes.pads)
-    pad = code_bits(bits, writing, ~notes.pads[notes.pad_count] if noted else -1, count)
-    if not writing:
-        note = ~pad & ((1 << count) - 1)
-        if noted:
-            notes.pads[notes.pad_count] = note
-        elif note:
-            bits.failed = 1
-    notes.pad_count += 1
+    padding = code_bits(bits, writing, -1, count)
+    bits.failed |= padding != (1 << count) - 1
 
 
 @inline

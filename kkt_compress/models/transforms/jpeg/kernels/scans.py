@@ -63,8 +63,8 @@ def _room(scan: Record, unit: int) -> int:
 def _run_ahead(scan: Record, unit: int, band: int) -> int:
     """The run to write at `unit`: this band's end, and the following bands that have nothing new."""
     notes, plane, limit = scan.notes, scan.tracks[0].plane, _room(scan, unit)
-    if notes.break_count < len(notes.breaks) and notes.breaks[notes.break_count] <= notes.units:
-        notes.units = 0
+    while notes.break_count < len(notes.breaks) and notes.breaks[notes.break_count] <= notes.units:
+        notes.units -= notes.breaks[notes.break_count]
         notes.break_count += 1
     if notes.break_count < len(notes.breaks):
         limit = min(limit, notes.breaks[notes.break_count] - notes.units)
@@ -145,7 +145,7 @@ def _code_ac(scan: Record, bits: Record, writing: bool, track: Record, block: Vi
 def _code_unit(scan: Record, bits: Record, writing: bool, column: int) -> None:
     unit = scan.row * scan.columns + column
     if unit and unit % scan.interval == 0:
-        code_padding(bits, writing, scan.notes)
+        code_padding(bits, writing)
         code_restart(bits, writing, unit // scan.interval - 1)
         for number in range(scan.track_count):
             scan.tracks[number].last_dc = 0
@@ -173,7 +173,7 @@ def code_scan(writing: bool) -> Any:
                 if bits.failed:
                     break
             if scan.row + 1 == scan.rows:
-                code_padding(bits, writing, scan.notes)
+                code_padding(bits, writing)
             if not bits.failed:
                 scan.row += 1
                 scan.end = whole_bytes(bits, writing)

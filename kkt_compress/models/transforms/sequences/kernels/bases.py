@@ -9,41 +9,27 @@ from .letters import ALPHABETS_OF, BASE_OF, LETTERS
 from .strands import LAST_8, advance, frame
 from .symbols import ALPHABET, BYTE, STRETCH, code_number
 
-A_AND_T, C_AND_G = 7 | 7 << 48, 7 << 16 | 7 << 32  # their shares of the frame
-
 
 @inline
 def _grade(match: Record) -> int:
-    """From 1 for a match that has not missed for long to 7 for a poor one. 0 for none."""
-    return choose(
-        match.place != 0, min(max(match.penalty + 17, 8) >> 3, 3) + min(max(match.penalty, 0) // 20, 4), 0
-    )
-
-
-@inline
-def _vote(match: Record) -> int:
-    return choose(match.place != 0, 16 | match.expected, 0)
+    """From 1 for a match that has not missed for long to 7 for a poor one."""
+    return min(max(match.penalty + 17, 8) >> 3, 3) + min(max(match.penalty, 0) // 20, 4)
 
 
 @inline
 def _set_features(strands: Record, features: View) -> int:
-    """Return the hint. The most useful contexts come first, since a fast level takes only those.
-
-    They are: the best match and its last misses; the frame; order 9; and then mixtures of those.
-    """
-    matches, recent, phase = strands.matches, strands.recent, frame(strands)
-    best, second = matches[0], matches[1]
-    features[0] = _vote(best) | (best.misses & 0xFF) << 8 | (recent & 0x3F) << 16
-    features[1] = phase | (recent & 3) << 4
+    """Return the hint. The contexts are the match with its last misses, the frame, and order 9."""
+    match, recent = strands.match, strands.recent
+    is_active = match.place != 0
+    features[0] = (
+        choose(is_active, 16 | match.expected, 0) | (match.misses & 0xFF) << 8 | (recent & 0x3F) << 16
+    )
+    features[1] = frame(strands) | (recent & 3) << 4
     features[2] = recent & 0x3FFFF
-    features[3] = phase & A_AND_T | (recent & 0xFF) << 4
-    features[4] = _vote(best) | _vote(second) << 5 | _grade(best) << 10 | _grade(second) << 13
-    features[5] = phase & C_AND_G | (recent & 0xFF) << 4
-    backing = choose(second.place == 0, 1, choose(second.expected == best.expected, 2, 0))
-    features[SELECTOR] = _grade(best) | backing << 3
-    standing = (bit_length(best.length) + 1) * MISS_CLASSES + min(count_ones(best.misses & LAST_8), 3)
-    confidence = 4 * backing + 3 - min((count_ones(best.misses) + 2) // 3, 3)
-    return choose(best.place != 0, standing * CONFIDENCES + confidence, 0)
+    features[SELECTOR] = choose(is_active, _grade(match), 0)
+    standing = (bit_length(match.length) + 1) * MISS_CLASSES + min(count_ones(match.misses & LAST_8), 3)
+    confidence = 3 - min((count_ones(match.misses) + 2) // 3, 3)
+    return choose(is_active, standing * CONFIDENCES + confidence, 0)
 
 
 @inline
@@ -55,7 +41,7 @@ def _code_bases(model: Record, core: Record, decoding: bool, start: int, stop: i
         alone = int(place + 1 == stop)
         used = 12 if alone else 15
         nibble = 0 if decoding else (BASE_OF[letters[place]] << 2 | BASE_OF[letters[place + 1]]) & used
-        hint = strands.matches[0].expected & used, _set_features(strands, core.mixer.features)
+        hint = strands.match.expected & used, _set_features(strands, core.mixer.features)
         prepare_nibble(core, False, alone)
         nibble = code_nibble(core, core.coder, decoding, False, nibble, (alone, alone), hint)
         letters[place + 1 - alone] = LETTERS[4 * alphabet + (nibble & 3)]

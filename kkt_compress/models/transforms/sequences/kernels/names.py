@@ -12,8 +12,6 @@ from .items import LINE_FEED, put
 from .symbols import SAME_FIELDS, code_byte, code_number
 
 IN_FIELD = np.array([int(bytes([byte]).isalnum()) for byte in range(256)])
-NINE = ord("9")
-MAX_CARRY = 8  # nines that are looked past
 MAX_FIELD = 63  # later fields share their contexts
 
 
@@ -36,45 +34,31 @@ def _same_fields(text: Record, above: int, stop: int) -> int:
 
 
 @inline
-def _above(data: View, position: int, stop: int) -> int:
-    """The byte of the field above, and whether adding 1 to that field would change it."""
-    if position >= stop:
-        return 0
-    after = position + 1
-    while after < min(stop - 1, position + MAX_CARRY) and data[after] == NINE:
-        after += 1
-    return data[position] | int(after >= stop - 1) << 8
-
-
-@inline
 def _spell(
-    model: Record, core: Record, decoding: bool, field: int, above: tuple[int, int], last: int, stop: int
-) -> int:
-    """Code one field. Return its hash; `last` is that of the one spelled before."""
+    model: Record, core: Record, decoding: bool, field: int, above: tuple[int, int], stop: int
+) -> None:
+    """Code one field. `above` is where the field above it starts and stops."""
     text, features = model.text, model.names.mixer.features
-    data, start, spelled, agrees, byte = text.data, text.position, 0, 1, 0
+    data, start, spelled, agrees = text.data, text.position, 0, 1
     for position in range(start, stop):
         offset = position - start
-        over = _above(data, above[0] + offset, above[1])
+        over = data[above[0] + offset] if above[0] + offset < above[1] else 0
         features[0] = field | agrees << 6 | min(offset, 15) << 7 | (over if agrees else 0) << 11
         features[1] = spelled + field
-        features[2] = field | min(offset, 63) << 6 | byte << 12
-        features[3] = spelled + last * HASH_A
         features[SELECTOR] = field | min(offset, 7) << 6
         byte = code_byte(model.names, core, decoding, 0 if decoding else data[position])
         put(text, decoding, byte)
         spelled = (spelled + byte + 1) * HASH_A
-        agrees &= int(byte == over & 0xFF)
+        agrees &= int(byte == over)
         if not IN_FIELD[byte]:
             break
-    return spelled
 
 
 @inline
 def code_name(model: Record, core: Record, decoding: bool) -> None:
     text = model.text
     data, start, above = text.data, text.position, text.name
-    stop, field, last, same = min(len(data), start + MAX_ITEM), 0, 0, -1
+    stop, field, same = min(len(data), start + MAX_ITEM), 0, -1
     while text.position < stop and (text.position == start or data[text.position - 1] != LINE_FEED):
         if same < 0 and above < text.name_stop:
             same = 0 if decoding else _same_fields(text, above, stop)
@@ -84,6 +68,6 @@ def code_name(model: Record, core: Record, decoding: bool) -> None:
             for position in range(above, above_stop):
                 put(text, decoding, data[position])
         else:
-            last = _spell(model, core, decoding, field, (above, above_stop), last, stop)
+            _spell(model, core, decoding, field, (above, above_stop), stop)
         above, field, same = above_stop, min(field + 1, MAX_FIELD), same - 1
     text.name, text.name_stop = start, text.position

@@ -1,4 +1,4 @@
-"""The match model for bases: a few alignments with earlier bases, on either strand, that outlive errors.
+"""The match model for bases: an alignment with earlier bases, on either strand, that outlives substitutions.
 
 The history also holds the reverse complement of all that has been seen, so a match on the other strand runs
 forwards like any other. A word and its reverse complement share a slot of the index. Each slot is read one
@@ -16,13 +16,12 @@ from .....native.compiler.scalars import (
     trailing_zeros,
 )
 from ....mix.kernels.nibbles import HASH_A
-from ..state import IDLE_PENALTY, MARGIN, MAX_MATCHES, PLACE_BITS
+from ..state import IDLE_PENALTY, MARGIN, PLACE_BITS
 
 WINDOW = 28  # bases that one load always holds
 ALL_MISSED = (1 << 2 * WINDOW) // 3
 LAST_8, LAST_16 = (1 << 2 * 8) - 1, (1 << 2 * 16) - 1
 MAX_MISSES = 9  # among the last 16, beyond which a match is dropped
-MAX_SLIP, SLIP_PROOF = 3, 6  # the longest insertion or deletion that is looked for; bases that must agree
 MAX_LENGTH = (1 << 12) - 1
 PLACE_MASK, STRAND = (1 << PLACE_BITS) - 1, 1 << PLACE_BITS
 CHECK_SHIFT, CHECK_BITS = PLACE_BITS + 1, 31 - PLACE_BITS
@@ -62,53 +61,19 @@ def _is_known(strands: Record, place: int) -> bool:
 
 
 @inline
-def _is_new(strands: Record, place: int) -> bool:
-    is_new = _is_known(strands, place)
-    for number in range(strands.match_count):
-        is_new &= strands.matches[number].place != place
-    return is_new
-
-
-@inline
-def _slip(strands: Record, match: Record) -> None:
-    """Move to the nearest alignment under which the last bases agree, if there is one."""
-    around = _before(strands, match.place + MAX_SLIP)
-    for attempt in range(2, 2 * MAX_SLIP + 2):
-        slip = attempt >> 1 if attempt & 1 else -(attempt >> 1)
-        difference = strands.recent ^ around >> 2 * (MAX_SLIP - slip)
-        if difference & (1 << 2 * SLIP_PROOF) - 1 == 0 and _is_new(strands, match.place + slip):
-            match.place, match.length = match.place + slip, SLIP_PROOF
-            match.misses = (match.misses >> 2 * SLIP_PROOF | 1) << 2 * SLIP_PROOF
-            return
-
-
-@inline
 def _follow(strands: Record, match: Record, count: int) -> None:
     difference = (match.expected >> 2 * (2 - count) ^ strands.recent) & (1 << 2 * count) - 1
     match.misses = (match.misses << 2 * count | _misses(difference)) & ALL_MISSED
     match.length = choose(difference == 0, min(match.length + count, MAX_LENGTH), 0)
     match.place += count
-    if count_ones(match.misses & (1 << 2 * SLIP_PROOF) - 1) > 1:
-        _slip(strands, match)
     match.penalty = _penalty(match.misses, match.length)
     if count_ones(match.misses & LAST_16) > MAX_MISSES or not _is_known(strands, match.place):
         match.place, match.misses, match.length, match.penalty = 0, 0, 0, IDLE_PENALTY
 
 
 @inline
-def _sort(strands: Record) -> None:
-    """One pass, from the worst match up."""
-    matches = strands.matches
-    for number in range(strands.match_count - 1, 0, -1):
-        if matches[number].penalty < matches[number - 1].penalty:
-            matches[MAX_MATCHES] = matches[number]
-            matches[number] = matches[number - 1]
-            matches[number - 1] = matches[MAX_MATCHES]
-
-
-@inline
 def _look_up(strands: Record, lookup: Record) -> None:
-    """Enter a word in the index. Its last occurrence may replace the last match."""
+    """Enter a word in the index. Its last occurrence may replace the match."""
     entry, old = lookup.entry, strands.index[lookup.slot]
     strands.index[lookup.slot], lookup.entry = entry, 0
     if (old ^ entry) >> CHECK_SHIFT or old == 0:
@@ -116,19 +81,13 @@ def _look_up(strands: Record, lookup: Record) -> None:
     place = old & PLACE_MASK
     place = choose((old ^ entry) & STRAND != 0, strands.end - place + strands.word_length, place)
     place += strands.place - (entry & PLACE_MASK)
-    if _is_new(strands, place):
-        misses, last = (
-            _misses(strands.recent ^ _before(strands, place)),
-            strands.matches[strands.match_count - 1],
-        )
+    match = strands.match
+    if place != match.place and _is_known(strands, place):
+        misses = _misses(strands.recent ^ _before(strands, place))
         length = _agreed(misses)
-        if length >= strands.word_length and _penalty(misses, length) < last.penalty:
-            last.place, last.misses, last.length, last.penalty = (
-                place,
-                misses,
-                length,
-                _penalty(misses, length),
-            )
+        penalty = _penalty(misses, length)
+        if length >= strands.word_length and penalty < match.penalty:
+            match.place, match.misses, match.length, match.penalty = place, misses, length, penalty
 
 
 @inline
@@ -156,18 +115,14 @@ def advance(strands: Record, nibble: int, count: int) -> None:
     second = _append(strands, nibble & 3) if count == 2 else (0, 0)
     prefetch(strands.index, choose(first[1] != 0, first[0], 0))
     prefetch(strands.index, choose(second[1] != 0, second[0], 0))
-    matches, lookups = strands.matches, strands.lookups
-    for number in range(strands.match_count):
-        if matches[number].place:
-            _follow(strands, matches[number], count)
+    match, lookups = strands.match, strands.lookups
+    if match.place:
+        _follow(strands, match, count)
     for number in range(2):
         if lookups[number].entry:
             _look_up(strands, lookups[number])
     (lookups[0].slot, lookups[0].entry), (lookups[1].slot, lookups[1].entry) = first, second
-    _sort(strands)
-    for number in range(strands.match_count):
-        place = matches[number].place
-        matches[number].expected = _before(strands, place + 2) & 15 if place else 0
+    match.expected = _before(strands, match.place + 2) & 15 if match.place else 0
 
 
 @inline
