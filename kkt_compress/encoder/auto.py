@@ -4,6 +4,7 @@ kKT wins on sources that are made of bits and know nothing of bytes. Counting a 
 as much as mixing it, so a sample is counted first.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..models.base import Coded, Encoder, Progress, Settings
@@ -11,7 +12,7 @@ from ..models.mix import header
 from ..native.runtime.buffers import Buffer
 from . import by_name
 from .mix import MixEncoder
-from .packed.limits import MIN_LEVEL, Limits, limits_for, sorts_for
+from .packed.limits import MIN_LEVEL, Limits, ever_tighter, sorts_for
 from .packed.sites import Sites, may_hold_bases
 
 if TYPE_CHECKING:  # a block with nothing to unpack imports neither
@@ -65,8 +66,9 @@ class Unpacking(Plain):
 class Scout:
     """Sees the blocks of one input in order, and gives each its encoder, which may run on any thread."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, allows: Callable[[int], bool] = lambda memory: True) -> None:
+        """`allows` says whether a block, its bytes included, may take so much memory."""
+        self._settings, self._allows = settings, allows
         self._follower: Follower | None = None
 
     def encoder_for(self, data: Buffer, last: bool) -> Encoder:
@@ -80,7 +82,11 @@ class Scout:
             self._follower = follower.Follower()
         if self._follower and (has_sites or self._follower.is_inside):
             way_in = self._follower.way_into(memoryview(data), last)
-        return Unpacking(limits_for(self._settings, len(data)), way_in) if has_sites or way_in else Plain()
+        if has_sites or way_in:
+            for limits in ever_tighter(self._settings, len(data)):
+                if self._allows(len(data) + limits.memory):
+                    return Unpacking(limits, way_in)
+        return Plain()
 
 
 class Auto(MixEncoder):

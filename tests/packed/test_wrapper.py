@@ -181,6 +181,21 @@ def test_the_memory_limit_counts_unpacking():
         compress(LONG, memory_limit=limit)
 
 
+@pytest.mark.parametrize("megabytes", [72, 100])
+def test_with_less_memory_a_block_is_unpacked_in_shorter_sections(megabytes):
+    data, settings, limit = LONG + jpegs.photo(320, 240), Settings(), megabytes << 20
+    assert limits.limits_for(settings, len(data)).memory > limit
+    encoder = auto.Scout(settings, lambda memory: memory <= limit).encoder_for(data, last=True)
+    assert len(data) + encoder.encode_memory(settings, len(data)) <= limit
+    coded = encoder.encode(data, settings, ignore_progress)
+    assert MODEL.decode_memory(coded.parameters, len(data)) <= limit
+    assert MODEL.decode(coded.parameters, coded.payload, len(data), ignore_progress) == data
+
+
+def test_without_the_memory_to_unpack_a_block_is_plain():
+    assert type(auto.Scout(Settings(), lambda memory: False).encoder_for(LONG, last=True)) is auto.Plain
+
+
 def test_only_a_block_with_something_packed_asks_for_more_memory():
     settings = Settings()
     plain, packed = (auto.Scout(settings).encoder_for(data, last=True) for data in (TEXT, LONG))
@@ -230,6 +245,31 @@ def test_the_limits_on_depth_and_expansion():
         decompress(wrapped(section))
     with pytest.raises(CorruptError, match="expands"):
         decompress(wrapped(Section(1, {}, 0, 0, Stream(0), Stream(header.MAX_EXPANSION + 1, 1))))
+
+
+def test_sections_share_the_limit_on_expansion():
+    section = Section(1, {}, 0, 0, Stream(0), Stream(header.MAX_EXPANSION + 1, 0, 1, (1, 1)))
+    for method in (MODEL.decode_memory, MODEL.decode_work):
+        with pytest.raises(CorruptError, match="expands"):
+            method(header.write([section] * 100), 100)
+
+
+def test_an_inner_wrapper_may_expand_as_far_as_the_block_allows():
+    inner = Section(1, {}, 0, 0, Stream(0), Stream(1000, 1000))
+    outer = Section(100, {}, 0, 0, Stream(0), Stream(1, 1000, header.NUMBER, header.write([inner])))
+    assert MODEL.decode_memory(header.write([outer]), 100) > 1000
+
+
+def test_only_the_outermost_parameters_may_be_packed():
+    packed = header.packed(header.write([Section(1, {}, 0, 0, Stream(0), STORED_A)]))
+    assert MODEL.decode(packed, b"a", 1, ignore_progress) == b"a"
+    with pytest.raises(CorruptError, match="has packed parameters"):
+        decompress(wrapped(Section(1, {}, 0, 0, Stream(0), Stream(1, 1, header.NUMBER, packed))))
+
+
+def test_a_transform_is_listed_once():
+    with pytest.raises(CorruptError, match="twice"):
+        header.read((header.PLAIN, 1, 2, Kind.DIGITS, 1, Kind.DIGITS, 1), 1)
 
 
 @pytest.mark.parametrize("lie", ["steps", "extents", "between"])

@@ -1,5 +1,6 @@
-"""How far a block is unpacked, and the memory that this takes. Neither depends on the memory at hand."""
+"""How far a block is unpacked, and the memory that this takes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...models.base import MAX_BLOCK_SIZE, Settings
@@ -44,10 +45,29 @@ def limits_for(settings: Settings, size: int) -> Limits:
     block_size = min(max(levels.LEVELS[settings.level].block_size, size), MAX_BLOCK_SIZE // 2)
     most = max((EXPANSION + 1 if settings.level >= MIN_LEVEL else SEQUENCE_ROOM) * size, MIN_ROOM)
     rooms = tuple(min(block_size * room // ROOM_UNITS, most) for room in SECTION_ROOMS)
-    pool = _section_memory(settings, rooms[0]) + rooms[0] // SPARE_SHARE
+    limits = _limits(settings, size, rooms)
+    if settings.level < MIN_LEVEL:
+        return limits
     # A picture's own model runs while its section is gathered, before the mixer does.
-    picture = rooms[0] + resizing.load(resizing.Kind.JPEG).memory(size) if settings.level >= MIN_LEVEL else 0
-    return Limits(settings, rooms, pool, size, max(pool, picture) + size)
+    picture = rooms[0] + resizing.load(resizing.Kind.JPEG).memory(size)
+    return limits._replace(memory=max(limits.memory, picture + size))
+
+
+def ever_tighter(settings: Settings, size: int) -> Iterator[Limits]:
+    """The usual limits, and then others for when memory is short.
+
+    Those have shorter sections, and leave packed whatever needs more for a model of its own.
+    """
+    yield (limits := limits_for(settings, size))
+    rooms = limits.rooms
+    while rooms[0] >= MIN_ROOM:
+        yield _limits(settings, size, rooms)
+        rooms = tuple(room // 2 for room in rooms)
+
+
+def _limits(settings: Settings, size: int, rooms: tuple[int, ...]) -> Limits:
+    pool = _section_memory(settings, rooms[0]) + rooms[0] // SPARE_SHARE
+    return Limits(settings, rooms, pool, size, pool + size)
 
 
 def sorts_for(level: int) -> tuple[int, ...]:

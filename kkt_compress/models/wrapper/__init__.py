@@ -21,13 +21,11 @@ BYTES_PER_STEP = 1 << 10  # of memory, whose setting up counts as one step of wo
 class Wrapper:
     def decode_memory(self, parameters: Parameters, size: int) -> int:
         header.check_limits(parameters, size)
-        return size + max(map(_memory, header.read(parameters, size)), default=0)
+        return _memory(Stream(size, 0, header.NUMBER, parameters))
 
     def decode_work(self, parameters: Parameters, size: int) -> int:
-        return size + sum(
-            section.steps + _work(section.side) + _work(section.main)
-            for section in header.read(parameters, size)
-        )
+        header.check_limits(parameters, size)
+        return _work(Stream(size, 0, header.NUMBER, parameters))
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         sections, data = header.read(parameters, size), allocate(size)
@@ -69,12 +67,6 @@ class Wrapper:
 MODEL = Wrapper()
 
 
-def _work(stream: Stream) -> int:
-    """Every stream sets up its own tables."""
-    setting_up = stream.model.decode_memory(stream.parameters, stream.length) // BYTES_PER_STEP
-    return setting_up + stream.model.decode_work(stream.parameters, stream.length)
-
-
 def scaled(progress: Progress, length: int, size: int) -> Progress:
     """A Progress for a stream of `length` bytes, which stands for `size` bytes of its caller's."""
     done = 0
@@ -87,14 +79,32 @@ def scaled(progress: Progress, length: int, size: int) -> Progress:
     return report
 
 
-def _memory(section: Section) -> int:
+def _memory(stream: Stream) -> int:
+    """An inner wrapper is not asked itself, since it would take its own length for the block's."""
+    if stream.number != header.NUMBER:
+        return stream.model.decode_memory(stream.parameters, stream.length)
+    sections = header.read(stream.parameters, stream.length)
+    return stream.length + max(map(_section_memory, sections), default=0)
+
+
+def _section_memory(section: Section) -> int:
     """The side data is decoded first and then the main stream. Both are held while the ranges are undone."""
     side, main = section.side, section.main
     return max(
-        side.model.decode_memory(side.parameters, side.length),
-        side.length + main.model.decode_memory(main.parameters, main.length),
+        _memory(side),
+        side.length + _memory(main),
         side.length + main.length + ranges.memory(section.extents, section.between),
     )
+
+
+def _work(stream: Stream) -> int:
+    """Every stream inside a wrapper sets up its own tables."""
+    if stream.number != header.NUMBER:
+        return stream.model.decode_work(stream.parameters, stream.length)
+    sections = header.read(stream.parameters, stream.length)
+    streams = (inner for section in sections for inner in (section.side, section.main))
+    inside = sum(_memory(inner) // BYTES_PER_STEP + _work(inner) for inner in streams)
+    return stream.length + sum(section.steps for section in sections) + inside
 
 
 def _placed(

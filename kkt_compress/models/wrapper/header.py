@@ -11,7 +11,7 @@ from ..transforms.resizing import Kind, SideReader, kind_of, pack_numbers
 
 NUMBER = 14
 MAX_DEPTH = 4  # wrappers, one inside another
-MAX_EXPANSION = 256  # no stream is longer than this many times its block
+MAX_EXPANSION = 256  # the streams at one depth are together at most this many times their block
 MAX_NUMBER = (1 << 64) - 1
 
 # The first parameter. Each section's model may fill a header alone, so the numbers can go several to a word.
@@ -49,11 +49,13 @@ def write(sections: Iterable[Section]) -> Parameters:
 
 def fitted(parameters: Parameters) -> Parameters:
     """What `write` gave, packed if it is too many numbers for a header."""
-    if len(parameters) <= MAX_PARAMETERS:
-        return parameters
-    packed = pack_numbers(*parameters[1:])
-    words = (packed[start : start + WORD_BYTES] for start in range(0, len(packed), WORD_BYTES))
-    return (PACKED, len(packed), *(int.from_bytes(word, "little") for word in words))
+    return parameters if len(parameters) <= MAX_PARAMETERS else packed(parameters)
+
+
+def packed(parameters: Parameters) -> Parameters:
+    data = pack_numbers(*parameters[1:])
+    words = (data[start : start + WORD_BYTES] for start in range(0, len(data), WORD_BYTES))
+    return (PACKED, len(data), *(int.from_bytes(word, "little") for word in words))
 
 
 def _numbers(section: Section) -> list[int]:
@@ -72,6 +74,8 @@ def read(parameters: Parameters, size: int) -> list[Section]:
         section_size = _take(numbers, 1, size)
         count = _take(numbers, 0, MAX_PARAMETERS)
         extents = {kind_of(_take(numbers)): _take(numbers, 1, MAX_BLOCK_SIZE) for _ in range(count)}
+        if len(extents) < count:
+            raise CorruptError("a wrapper lists a transform twice")
         between, steps = _take(numbers, 0, max(extents.values(), default=0)), _take(numbers)
         side, main = _stream(numbers, 0), _stream(numbers, 1)
         sections.append(Section(section_size, extents, between, steps, side, main))
@@ -86,13 +90,10 @@ def check_limits(parameters: Parameters, size: int) -> None:
     wrapped = [Stream(size, 0, NUMBER, parameters)]
     for _ in range(MAX_DEPTH):
         sections = [section for stream in wrapped for section in read(stream.parameters, stream.length)]
-        for section in sections:
-            if (
-                max(section.side.length, section.main.length, *section.extents.values())
-                > MAX_EXPANSION * size
-            ):
-                raise CorruptError(f"a block expands more than {MAX_EXPANSION} times")
-        streams = (stream for section in sections for stream in (section.side, section.main))
+        streams = [stream for section in sections for stream in (section.side, section.main)]
+        extents = (extent for section in sections for extent in section.extents.values())
+        if max([sum(stream.length for stream in streams), *extents]) > MAX_EXPANSION * size:
+            raise CorruptError(f"a block expands more than {MAX_EXPANSION} times")
         wrapped = [stream for stream in streams if stream.number == NUMBER]
     if wrapped:
         raise CorruptError(f"a block has more than {MAX_DEPTH} wrappers, one inside another")
@@ -113,7 +114,11 @@ def _stream(numbers: Iterator[int], least: int) -> Stream:
     payload_size, number, count = _take(numbers), _take(numbers), _take(numbers)
     if count > MAX_PARAMETERS and number != NUMBER:
         raise CorruptError("a wrapped stream has too many parameters")
-    return Stream(length, payload_size, number, tuple(_take(numbers) for _ in range(count)))
+    parameters = tuple(_take(numbers) for _ in range(count))
+    # Each unpacking could multiply the numbers by eight.
+    if number == NUMBER and parameters[:1] == (PACKED,):
+        raise CorruptError("a wrapper inside another has packed parameters")
+    return Stream(length, payload_size, number, parameters)
 
 
 def _take(numbers: Iterator[int], least: int = 0, most: int = MAX_NUMBER) -> int:
