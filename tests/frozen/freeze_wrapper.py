@@ -22,7 +22,7 @@ from kkt_compress import compress, encoder
 from kkt_compress.encoder.packed.deflate import after
 from kkt_compress.models.base import Coded, Settings, ignore_progress
 from kkt_compress.models.transforms import deflate, digits, jpeg, png_chunks, png_filters, sequences
-from kkt_compress.models.transforms.deflate.habits import Habits
+from kkt_compress.models.transforms.deflate.habits import EFFORTS, NEAR, REACHES, Habits
 from kkt_compress.models.transforms.resizing import Kind, Meter, pack_numbers
 from kkt_compress.models.transforms.sequences.model import Effort
 from kkt_compress.models.transforms.sequences.state import MAX_ITEM
@@ -269,6 +269,37 @@ def long_deflate():
     return block(section(*parts, code_main=coder("mix", 3), code_side=coder("mix", 1)))
 
 
+def _thresholds(effort):
+    """Bytes on which the search goes another way if one of an effort's numbers moves by one."""
+    rng, parts = random.Random(0), []
+
+    def decoys(start, count):
+        return b"".join(start + b"\xff" for _ in range(count))
+
+    for step in (-1, 0):
+        a, b, c, d = (bytes(rng.choices(range(255), k=300)) for _ in range(4))
+        parts += a, a[: effort.nice + step], a
+        parts += b[: max(effort.lazy + step, 0)], b[1:], b
+        parts += c[: effort.good + step], c[1:50], decoys(c[1:4], effort.chain // 4), c[:50]
+        parts += d[:9], decoys(d[:3], effort.chain + step), d[:9]
+    return b"".join(bytes([number]) + part for number, part in enumerate(parts))
+
+
+def long_deflate_thresholds():
+    parts = [
+        inflated(deflated(_thresholds(effort), level, RAW), ZLIB_6._replace(effort=level))
+        for level, effort in enumerate(EFFORTS[1:], 1)
+    ]
+    distances = [
+        (NEAR, b"abc", 7),
+        *((far, b"abcdefgh", reach) for reach, far in enumerate(REACHES) if reach),
+    ]
+    for (distance, word, reach), step in itertools.product(distances, (0, 1)):
+        data = b"?" + word.ljust(distance + step, b"\0") + word + samples.prose(200)
+        parts.append(inflated(deflated(data, window=RAW), ZLIB_6._replace(reach=reach)))
+    return block(section(*parts, code_main=coder("mix", 3)))
+
+
 def _stored_then_packed(data):
     """A stored block that is longer than the window, and then matches into it."""
     stored, packer = zlib.compressobj(0, wbits=RAW), zlib.compressobj(wbits=RAW, zdict=data[:50_000])
@@ -377,6 +408,7 @@ MAKERS = {
     "wrapper-fasta": sequences_fasta,
     "wrapper-fastq": sequences_fastq,
     "long-wrapper-deflate": long_deflate,
+    "long-wrapper-thresholds": long_deflate_thresholds,
     "long-wrapper-jpeg": long_jpeg,
     "long-wrapper-sequences": long_sequences,
     "long-wrapper-everything": lambda: chosen(everything(8000)),

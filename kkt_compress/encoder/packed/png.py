@@ -16,6 +16,8 @@ HEADER = struct.Struct(
 )  # IHDR, the width, the height, a sample's bits, the colour, interlacing
 CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour
 MAX_CHUNKS_BEFORE = 64
+# One row in so many, up to so many bytes, decides whether the filters are undone. Too few rows say nothing.
+SAMPLE_SHARE, MAX_SAMPLE, MIN_SAMPLED_ROWS = 8, 1 << 18, 16
 INTERLACED_ROWS = 4  # seven passes have under twice the rows, each with a filter and perhaps a part of a byte
 
 
@@ -72,12 +74,25 @@ def _first_pixels(data: memoryview) -> int:
 
 
 def _unfilter(filtered: memoryview, shape: Shape, workshop: Workshop) -> list[Stage]:
-    """Put the pixels in the place of `filtered`. The mixer nearly always forecasts them better."""
+    """Put the pixels in the place of `filtered`, if that pays."""
     if shape.interlaced or len(filtered) != shape.filtered_length:
         return []
     pixels = allocate(shape.rows * shape.row_bytes)
     side = png_filters.forward(filtered, shape.pixel_bytes, shape.row_bytes, pixels, workshop.meter)
-    if side is None:
+    if side is None or not _pays(filtered, pixels, shape, workshop):
         return []
     filtered[: len(pixels)] = pixels
     return [Stage(Kind.PNG_FILTERS, len(pixels), side)]
+
+
+def _pays(filtered: memoryview, pixels: memoryview, shape: Shape, workshop: Workshop) -> bool:
+    """Photos are shorter as pixels. Screenshots may not be, if their filtered rows repeat."""
+    rows = min(shape.rows // SAMPLE_SHARE, MAX_SAMPLE // shape.row_bytes)
+    if rows < MIN_SAMPLED_ROWS:
+        return True
+    first = (shape.rows - rows) // 2
+    as_pixels, as_filtered = (
+        workshop.coded_length(data[first * width :][: rows * width])
+        for data, width in ((pixels, shape.row_bytes), (filtered, shape.row_bytes + 1))
+    )
+    return as_pixels <= as_filtered

@@ -31,7 +31,7 @@ def forward(
 ) -> tuple[int, bytes, int] | None:
     """Code what the census covers. Return the output's length, the side data, and the inverse's steps.
 
-    The result is None if the output does not fit `target`.
+    The result is None if the output does not fit `target`, or would not give these bytes back.
     """
     spellings = [_by_code(counts) for counts in (census.names, census.qualities)]
     coder = Model(data[: census.stop], target, effort, spellings, decoding=False)

@@ -11,6 +11,7 @@ from .letters import BASE_OF
 from .symbols import code_byte
 
 FINE = 8  # fraction bits of the averages
+NEAR_MASK = (1 << 2 * 5) - 1  # a base, and two on each side
 
 
 @inline
@@ -19,12 +20,12 @@ def code_qualities(model: Record, core: Record, decoding: bool, count: int) -> N
     q1 = q2 = q3 = slow = unrest = 0
     bases = BASE_OF[letters[0]] << 2 | BASE_OF[letters[min(1, count - 1)]]
     for place in range(count):
-        bases = bases << 2 | BASE_OF[letters[min(place + 2, count - 1)]]
+        bases = (bases << 2 | BASE_OF[letters[min(place + 2, count - 1)]]) & NEAR_MASK
         rough = bit_length(unrest >> FINE - 2)
         stage = place >> 3 if place < 128 else 8 + bit_length(place)
         features[0] = max(q2, q3) | (slow >> FINE) << 8 | rough << 16
         features[1] = q1 | min(place, 255) << 8
-        features[2] = q1 >> 1 | (bases & 0x3FF) << 8
+        features[2] = q1 >> 1 | bases << 8
         features[SELECTOR] = stage | rough << 8
         score = scores[place] = code_byte(model.qualities, core, decoding, scores[place])
         if place == 0:
