@@ -17,11 +17,13 @@ from kkt_compress.models.mix.recipe import ByteRecipe, Modelled, Plan, Raw
 
 # Contexts and selectors at each tier.
 BYTE_TIERS = [(1, 0), (2, 0), (3, 0), (3, 1), (4, 1), (6, 1), (9, 2), (15, 3)]
+CODE_TIERS = [*BYTE_TIERS[:-1], (19, 5)]  # source and markup go on gaining from more
 SAMPLE_TIERS = [(1, 0), (1, 0), (1, 0), (2, 0), (2, 0), (3, 0), (4, 1), (7, 2)]
 TIER_LEVELS = [next(level for level in levels.LEVELS.values() if level.tier == tier) for tier in range(8)]
 
 # What keeping a feature costs, in units of one context's time.
 FEATURE_COSTS = {Feature.WORDS: 0.15, Feature.SHAPE: 0.12, Feature.FOLLOWERS: 0.25, Feature.OUTLINE: 0.3}
+FEATURE_COSTS[Feature.NUMBERS] = 0.3
 LINES = (Feature.LINE, Feature.FIELDS, Feature.OLDER_FIELDS, Feature.ABOVE)
 LINES_COST = 0.5
 
@@ -41,11 +43,15 @@ COLUMNS += " column,c1:1,c4 column,expected column,c1-4 column,c2-4 column,c1,c5
 ABOVE = "n,column n,nw,column n,c1 n,nw,c1 n,nn n,ne,nw,c1 n,ne:1,c1:1 n,nn,nne:1 n,nw,nww,c1-2"
 ABOVE += " n,ne,nw,nn,nne,nnw"
 ABOVE += " nn,column n,ne,column n,expected n,ne:1,nn,nne:1 n,c1-3 n,nw,nn,nnw"
-FIELDS = "h0,field h0-1,field h0,h2,field h0,h3,field h0-2,field h0-3,field h0,h4 h0,h5 h0,h6 h0,h7"
+FIELDS = (
+    "h0,field c1-3,field h0-1,field h0,h2,field h0,h3,field h0-2,field h0-3,field h0,h4 h0,h5 h0,h6 h0,h7"
+)
 FIELDS += (
     " n,field,offset,agrees n,c1 n,ne,field,agrees,changed c1,field,offset h0,changed,field c1-2,field h0,n"
 )
 FIELDS += " expected,field,offset h0-1,h4-5 h0-1,h6 h0,h4-7 field,offset,agrees,changed word,field"
+NUMBERS = "digit,gap,place,setting digit,gap,place,setting,c1 place,setting place,setting,c1 setting,c1-2"
+NUMBERS += " place,setting,c1-3 digit,gap,place,setting,field digit,gap,place,expected"
 X86 = "state state,c1 state,c1-2 state,s1 state,s1-2 state,s1-3 state,s1-4 state,s1-5 state,s1-7 state,s1,c1"
 X86 += " state,s1-2,c1 state,s1-2,c1-2 state,s1-3,c1 state,s1-4,c1 state,s1-6,c1 state,s2-3 state,s1,s3-4"
 X86 += " state,expected state,s1-2,expected state,c2-3 state,c3-4 state,s1,f1 state,g1-2 state,s1-2,c3-5"
@@ -57,17 +63,18 @@ SAMPLES += " ew,en,e1 value,spread,channel dw,fraction,spread,channel e1,dw,dn s
 PIXELS = "n:1,c1:1 n,ne:1 n,ne:1,nw,c1 n,ne:1,nw,nn,nne:1 n:1,nn:1 n,nw,ne:1,nn"
 MENUS = {
     "prose": f"{GENERAL} {WORDS} {SHAPES} offset,c1 first,c1 offset,s1",
-    "code": f"{GENERAL} {WORDS} {SHAPES} {OUTLINES}",
+    "code": f"{GENERAL} {WORDS} {SHAPES} {OUTLINES} setting,c1",
     "wide": f"{GENERAL} {WORDS} {SHAPES} c1-7 c1-10 c1,c3-4",
     "utf16": f"{GENERAL} {COLUMNS} {UTF16}",
-    "table": f"{GENERAL} {FIELDS} word,c1 word,word1 s1-4,c1",
+    "logs": f"{GENERAL} {NUMBERS} {SHAPES} word,c1 word,word1 n,c1 offset,c1 head,c1-2",
+    **dict.fromkeys(("table", "long-fields"), f"{GENERAL} {FIELDS} {NUMBERS} word,c1 word,word1 s1-4,c1"),
     "dna": f"{ORDERS} {DNA}",
     "x86": f"{GENERAL} {SPARSE} {X86}",
     "x86-64": f"{GENERAL} {SPARSE} {X86}",
     "arm64": f"{GENERAL} {SPARSE} {COLUMNS} column,c1,c4-5,c8 c4,c8,c12 c1-2,c5-6 column,c1-2,c5-6",
     "binary": f"{GENERAL} {SPARSE}",
     "strings": f"{GENERAL} {SPARSE} {SHAPES}",
-    "scattered": f"{ORDERS} expected expected,length expected,length,c1 expected,length,c1-2 c1,g1 c2-3",
+    "scattered": f"{GENERAL} {COLUMNS} expected,length c1,length,misses column,length,misses",
     "records": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE}",
     "rows": f"{GENERAL} {SPARSE} {COLUMNS} {ABOVE} {PIXELS}",
     "image": SAMPLES,
@@ -76,10 +83,10 @@ MENUS = {
 SELECTORS = (
     "none found known c1 c2 length,misses expected state state,s1 s1 s1-2 column field,agrees n spread"
 )
-SELECTORS += " offset"
+SELECTORS += " offset gap,place setting g1 column,length,misses"
 HITS = "expected,length,misses expected,length,c1 expected,c1-2 expected,misses,c1-2 length,misses"
 HITS += " length,misses,column expected,length,misses,state expected,length,field,offset"
-HITS += " expected,length,misses,s1"
+HITS += " expected,length,misses,s1 length,misses,place,setting"
 
 
 def mean_log(sizes):

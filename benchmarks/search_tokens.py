@@ -8,7 +8,6 @@ import click
 from search_bytes import mean_log, reads
 
 from kkt_compress.encoder import levels
-from kkt_compress.encoder.analysis.layouts import Family
 from kkt_compress.encoder.tokens import library
 from kkt_compress.encoder.tokens.alphabet import SPACE
 from kkt_compress.encoder.tokens.levels import LEVELS as TOKEN_LEVELS
@@ -21,28 +20,26 @@ from kkt_compress.models.mix.recipe import Modelled, Plan, Raw
 from kkt_compress.models.mix.tokens.header import MAX_ADDEND_RATE
 
 MENUS = {
-    "words": """t1 none t1-2 k1:1 k1 c1-3 c1-2 c1 t1-3 t2 w1 w1-2 w2 k1:1,k2:1,k3:1 k1-2 k1,k2:1 p1-2 p1-3
-        p1,k1:1 w1,p1 guess guess,t1 expected,k1:1 separators,k1:1 separators,t1 width,k1:1 lead,c1 lead,p1-2
-        owner,bracket,c1 owner,bracket,t1 bracket,k1:1 break,k1:1 break,lead,t1 c1-6 t1,t3 t3 w3 t1-4 w2,t1
-        k1:1,k2:1,k3:1,k4:1,k5:1""",
-    "letters": """c1 c1-2 c1-3 t1 none c1-4 c1-6 t1-2 guess guess,c1 c1-5 w1 t1,t3 t1,k2 t1,k2:1 c1,k2
-        t1,separators c1,separators t1,lead t1,p1 t1,w2 c2-3 t1,owner,bracket t1-3 c1-2,k1 c1-7""",
+    "words": """t1 none t1-2 k1:1 k1 c1-3 c1-2 c1 t1-3 t2 k1:1,k2:1,k3:1 k1-2 k1,k2:1 guess guess,t1
+        expected,k1:1 separators separators,k1:1 separators,t1 width,k1:1 break,k1:1 break,t1 break c1-6 t1,t3
+        t3 t2-3 t2,t4 t4 k2,c1 k1:1,k2:1,k3:1,k4:1,k5:1""",
+    "letters": """c1 c1-2 c1-3 t1 none c1-4 c1-6 t1-2 guess guess,c1 c1-5 t1,t3 t1,k2 t1,k2:1 c1,k2 separators
+        t1,separators c1,separators t1,break c2-3 t1-3 c1-2,k1 c1-7""",
 }
 TABLE_MENUS = {
-    "words": """separators separators,near:1 separators,near:2 separators,near separators,echo separators,t1
-        separators,t2 separators,t3 separators,t4 separators,k1 separators,k2 separators,k3 separators,t1-2
-        separators,k1:1,k2:1 separators,echoed:1 near:2,k1 separators,k1:1,k2:1,k3:1,k4:1 t1 guess""",
-    "letters": """separators,c1 separators,t1 echo,t1 t1-2 c1-2 c1-3 c1-4 c1-6 t1 t1,t3 guess,c1 separators
+    "words": """separators separators,t1 separators,t2 separators,t3 separators,t4 separators,k1 separators,k2
+        separators,k3 separators,t1-2 separators,k1:1,k2:1 separators,k1:1,k2:1,k3:1,k4:1 separators,k5-6
+        separators,guess t1 guess""",
+    "letters": """separators,c1 separators,t1 t1-2 c1-2 c1-3 c1-4 c1-6 t1 t1,t3 guess,c1 separators
         separators,c1-2""",
 }
 # Tokens win on tables of measurements, which these suit. A free search would serve those that bytes win on.
-TABLE_START = ("separators@6*90", "separators,near:2@3*90"), ("t1@3*100", "separators,c1@3*100")
+TABLE_START = ("separators@6*90", "separators,k1:1,k2:1@3*90"), ("t1@3*100", "separators,c1@3*100")
 HITS = [
     f"length,misses,roots,{more}"
     for more in ("expected", "expected:1", "k1", "expected:1,k1:1", "separators")
 ]
-# What keeping the features up to a word costs, in units of one context's time.
-FEATURE_COSTS = {TokenFeature.STEMS: 0.15, TokenFeature.MARKS: 0.15, TokenFeature.PLACE: 0.4}
+PLACE_COST = 0.25  # of keeping that feature, in units of one context's time
 FULL_SEARCHES, RETRIED = (0, 1, 3, 7), 8  # with so many contexts all are tried; else the likeliest few
 MAX_POLISHED, RECHOSEN = 9, (2, 6)  # contexts with which the rates, and the contexts too, are tried again
 MIN_GAIN = 2e-4
@@ -61,9 +58,9 @@ class Search:
         for layout, data in samples:
             joiner = library.joiner_for(layout, [data.count(byte) for byte in range(256)])
             text = tokenise(memoryview(data), [range(1, len(data))], TOKEN_LEVELS[levels.DEFAULT], joiner)
-            if text and (layout.family == Family.TABLE) == (joiner != SPACE):
+            if text:
                 self.samples.append((layout, joiner, data, *text))
-        is_table = samples[0][0].family == Family.TABLE
+        is_table = self.samples[0][1] != SPACE
         self.menus, self.start = (TABLE_MENUS, TABLE_START) if is_table else (MENUS, ((), ()))
         self.gains = {}  # of each context when it was last tried
         self.score = functools.cache(self._score)
@@ -80,7 +77,7 @@ class Search:
         contexts = (
             context.partition("*")[0] for context in (*tuning.words, *tuning.letters, tuning.hit_context)
         )
-        cost = max(FEATURE_COSTS.get(feature, 0) for feature in set().union(*map(reads, contexts)))
+        cost = PLACE_COST * any(TokenFeature.PLACE in reads(context) for context in contexts)
         return mean_log(sizes) + cost * 0.4 / len(tuning.words) ** 2.3
 
     def best(self, level, tunings):

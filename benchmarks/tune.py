@@ -23,8 +23,8 @@ MIN_SHARE = 8  # a layout gives a sample if it has one of a file's bytes in this
 
 
 def collect(paths, limit):
-    """For each family: a layout and bytes from the middle of each file's share of that layout."""
-    samples = {}
+    """Layouts, each with bytes from the middle of a file's share of it."""
+    samples = []
     for path in paths:
         data = path.read_bytes()
         for layout, ranges in planner.layouts_of(Surveyor(data), levels.LEVELS[levels.DEFAULT])[1].items():
@@ -35,10 +35,26 @@ def collect(paths, limit):
                     data[at : at + part.length] for at, part in parts if isinstance(part, Modelled)
                 )
                 start = max(length - limit, 0) // 96 * 48  # whole samples of any width, in any channels
-                samples.setdefault(layout.family, []).append(
-                    (layout, b"\0" + whole[start : start + limit // 48 * 48])
-                )
+                samples.append((layout, b"\0" + whole[start : start + limit // 48 * 48]))
     return samples
+
+
+def grouped(samples, name_of):
+    """The samples by the name of their lines, which `name_of` finds from a layout and counts of bytes."""
+    groups = {}
+    for layout, data in samples:
+        if name := name_of(layout, [data.count(byte) for byte in range(256)]):
+            groups.setdefault(name, []).append((layout, data))
+    return groups
+
+
+def byte_name(layout, counts):
+    return library.variety_of(layout, counts) or layout.family
+
+
+def token_name(layout, counts):
+    is_text = layout.family in token_library.FAMILIES
+    return is_text and token_library.name_of(layout, token_library.joiner_for(layout, counts))
 
 
 def rewrite(source, target, family, tunings):
@@ -61,7 +77,7 @@ def rewrite(source, target, family, tunings):
 def main(families, only, most, limit, into, folder):
     into = into or Path(library.PATH).parent
     found = collect(sorted(filter(Path.is_file, folder.rglob("*"))), limit)
-    for family, samples in found.items():
+    for family, samples in grouped(found, byte_name).items():
         if families and family not in families:
             continue
         click.echo(f"{family}: {[len(data) for _, data in samples]}", err=True)
@@ -72,13 +88,13 @@ def main(families, only, most, limit, into, folder):
             click.echo(f"{family} | {tuning}")
         if only in (None, "bytes"):
             search = search_bytes.Search(family, samples, spell_code=True)
-            tiers = search_bytes.BYTE_TIERS if search.is_bytes else search_bytes.SAMPLE_TIERS
+            tiers = search_bytes.CODE_TIERS if family == "code" else search_bytes.BYTE_TIERS
+            tiers = tiers if search.is_bytes else search_bytes.SAMPLE_TIERS
             sizes = [size for size in tiers if size[0] <= most]
             tunings = search.tiers(sizes, search_bytes.TIER_LEVELS[: len(sizes)], nested=False)
             rewrite(library.PATH, into / "library.txt", family, tunings)
-        if only in (None, "tokens") and family in token_library.FAMILIES.values():
-            alike = (other for other in found if token_library.FAMILIES.get(other) == family)
-            samples = [sample for other in alike for sample in found[other]]
+    for family, samples in grouped(found, token_name).items():
+        if only in (None, "tokens") and (family in families or not families):
             tunings = search_tokens.Search(samples).lines(most)
             rewrite(token_library.PATH, into / "tokens/library.txt", family, tunings)
 

@@ -28,9 +28,10 @@ def by_name(name: str) -> Encoder:
     return cast(Encoder, models.by_name(name).load())
 
 
-def scout_for(settings: Settings) -> Scout:
+def scout_for(settings: Settings, allows: Callable[[int], bool] = lambda memory: True) -> Scout:
+    """`allows` says whether a block may take so much memory. With too little, less is unpacked."""
     if settings.model != "auto":
         return lambda data, last: by_name(settings.model)
     from . import auto
 
-    return auto.Scout(settings).encoder_for
+    return auto.Scout(settings, allows).encoder_for

@@ -19,6 +19,7 @@ class Level(NamedTuple):
     solve_interval: int
     retention: int  # a forecast that is fitted seldom must forget more each time
     token_level: int  # see `tokens.levels`
+    binary_sure: int = 0  # at least, where the bytes are not text: flags cost less of their size
     grain: int = 64 * KIB  # the fewest bytes that are given one layout
     code_share: int = 85  # a symbol code costs a little size, so it must cut the nibbles to this percentage
 
@@ -91,6 +92,7 @@ LEVELS = {
         solve_interval=128,
         retention=208,
         token_level=5,
+        binary_sure=128,
     ),
     6: Level(
         block_size=16 * MIB,
@@ -104,6 +106,7 @@ LEVELS = {
         solve_interval=64,
         retention=224,
         token_level=6,
+        binary_sure=128,
     ),
     7: Level(
         block_size=32 * MIB,
@@ -162,7 +165,7 @@ def for_block(number: int, size: int) -> Level:
 
     Tiny ones come by the thousand, and have too few bytes to teach many contexts.
     """
-    level = LEVELS[number]
+    level = LEVELS[number] if size > SHORT_BLOCK else LEVELS[number]._replace(binary_sure=0)
     if number <= DEFAULT and size <= TINY_BLOCK:
         windows = min(level.windows, SHORT_WINDOWS)
         return level._replace(

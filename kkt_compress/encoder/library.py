@@ -3,6 +3,7 @@
 `library.txt` holds the tuned contexts of each family at several tiers; `benchmarks/tune.py` writes it.
 """
 
+import enum
 import functools
 import os
 import struct
@@ -35,13 +36,38 @@ MACHINE_CODE = {
     Family.X86_64: (Transform.X86_64, Automaton.X86_64),
     Family.ARM64: (Transform.ARM64, Automaton.TEXT),
 }
+TEXT = Family.PROSE, Family.CODE, Family.WIDE, Family.UTF16, Family.TABLE
 TO_PLAIN_TEXT = {
     SavedAs.PLAIN: Transform.NONE,
     SavedAs.CARRIAGE_RETURNS: Transform.CARRIAGE_RETURNS,
     SavedAs.LATIN_UTF16: Transform.SPLIT,
 }
 IMAGE_SPREAD_RATE, SOUND_SPREAD_RATE = 80, 32  # see SampleRecipe
+GRID_SPREAD_RATE = 144  # fields of rounded floats change their roughness faster than pictures do
 BYTES_PER_SLOT, SAMPLE_BYTES_PER_SLOT = 2, 64  # in each context. Samples have few distinct contexts
+DIGITS, LOG_DIGITS = b"0123456789", 12  # percent of digits from which text is taken for a log
+LONG_FIELD = 12  # bytes, on average
+
+
+class Variety(enum.StrEnum):
+    """Parts of a family that have lines of their own."""
+
+    LOGS = "logs"  # text with many numbers, in lines of several kinds
+    LONG_FIELDS = "long-fields"  # tables whose fields seldom recur whole
+    WORDY_FIELDS = "wordy-fields"  # likewise, as tokens
+
+
+def digit_percent(counts: list[int]) -> int:
+    """Of bytes with these counts. Zeros are padding, or the high bytes of UTF-16."""
+    return 100 * sum(counts[digit] for digit in DIGITS) // max(sum(counts[1:]), 1)
+
+
+def variety_of(layout: Layout, counts: list[int]) -> Variety | None:
+    if layout.family == Family.TABLE and counts[layout.separator] * LONG_FIELD < sum(counts[1:]):
+        return Variety.LONG_FIELDS
+    if layout.family in (Family.PROSE, Family.CODE) and digit_percent(counts) >= LOG_DIGITS:
+        return Variety.LOGS
+    return None
 
 
 def as_line(fields: tuple) -> str:
@@ -68,29 +94,22 @@ class Tuning(NamedTuple):
 
 
 @functools.cache
-def lines(path: str = PATH) -> dict[Family, list[str]]:
-    """For each family, its tiers' lines."""
-    tiers: dict[Family, list[str]] = {}
+def lines(path: str = PATH) -> dict[str, list[str]]:
+    """For each family and variety, its tiers' lines."""
+    tiers: dict[str, list[str]] = {}
     with open(path, encoding="ascii") as file:
         for line in file:
             family, _, text = line.partition(" | ")
-            tiers.setdefault(Family(family), []).append(text.strip())
+            tiers.setdefault(family, []).append(text.strip())
     return tiers
 
 
 @functools.lru_cache(maxsize=64)
-def recipe_for(layout: Layout, level: Level) -> Recipe:
+def recipe_for(layout: Layout, level: Level, variety: Variety | None = None) -> Recipe:
     if layout.samples and layout.raw_bits:
         lane_width = layout.samples.width // len(layout.raw_bits)
         return TallyRecipe(lane_width, layout.samples.big_endian, layout.raw_bits)
-    return build(layout, level, Tuning.from_text(lines()[layout.family][level.tier]))
-
-
-def for_long_fields(recipe: ByteRecipe) -> ByteRecipe:
-    """A long field seldom recurs whole, so the last few bytes say more than an earlier field's hash."""
-    swaps = {parse("h0,h3,field@0"): parse("c1-3,field@2")}
-    contexts = tuple(swaps.get(context, context) for context in recipe.mixing.contexts)
-    return recipe._replace(mixing=recipe.mixing._replace(contexts=contexts))
+    return build(layout, level, Tuning.from_text(lines()[variety or layout.family][level.tier]))
 
 
 def table_sizes(recipes: Sequence[Recipe], pieces: Sequence[Piece], level: Level) -> tuple[int, int]:
@@ -120,6 +139,8 @@ def build(layout: Layout, level: Level, tuning: Tuning) -> Recipe:
         if layout.array is None:
             return samples
         exponent_bits, dropped, step, fill = layout.array
+        if step and samples.row:
+            samples = samples._replace(spread_rate=GRID_SPREAD_RATE)
         # The model sees a signed word with its top bit flipped.
         fill = fill if fill is None else fill ^ samples.signed << 8 * samples.width - 1
         return ArrayRecipe(samples, exponent_bits, dropped, int.from_bytes(struct.pack(">d", step)), fill)
@@ -129,7 +150,7 @@ def build(layout: Layout, level: Level, tuning: Tuning) -> Recipe:
         mixing,
         hit_context,
         tuning.match_length,
-        level.sure,
+        level.sure if layout.family in TEXT else max(level.sure, level.binary_sure),
         transform,
         automaton,
         layout.stride,

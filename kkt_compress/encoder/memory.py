@@ -7,13 +7,13 @@ from ..models.mix.features import parse
 from ..models.mix.recipe import ByteRecipe, Modelled, Plan, Preset, Recipe
 from . import library
 from .analysis.choice import LONG_ROW, MAX_LONG_ROWS
-from .analysis.layouts import BINARY, LAG_SLACK, MAX_CHANNELS, MAX_LAG, MIN_ROWS, Family, Layout, Samples
+from .analysis.layouts import LAG_SLACK, MAX_CHANNELS, MAX_LAG, MIN_ROWS, Family, Layout, Samples
 from .analysis.numbers import Array
 from .analysis.segments import MAX_LAYOUTS, MIN_LAYOUT
 from .levels import MIN_TOKENISED, Level, beside_tokens
 from .planner import MAX_PRESET
 
-COSTLIEST_CONTEXT = "f1"  # the one feature that has a table
+COSTLIEST_CONTEXT = "f1,setting"  # the features that have tables
 
 
 def for_block(size: int, level: Level) -> int:
@@ -45,8 +45,11 @@ def costliest_plan(size: int, level: Level) -> Plan:
         samples = Samples(1, 0, 0, 0, MAX_CHANNELS, max(min(row, size // MIN_ROWS), 2 * MAX_CHANNELS))
         return library.recipe_for(Layout(Family.IMAGE, samples=samples, array=Array(step=1.0)), level)
 
-    # At one tier, every family of bytes has as many contexts and selectors. So has every preset of one size.
-    tuned, preset = library.recipe_for(BINARY, level), presets.recipe(Preset(0, level.preset_size))
+    # At one tier, no family has more contexts or selectors than code. Presets of one size are alike in that.
+    tuned, preset = (
+        library.recipe_for(Layout(Family.CODE), level),
+        presets.recipe(Preset(0, level.preset_size)),
+    )
     assert isinstance(tuned, ByteRecipe)
     tuned, preset = (recipe._replace(hit_context=parse(COSTLIEST_CONTEXT)) for recipe in (tuned, preset))
     usual = max(tuned, picture(LONG_ROW), key=cost)

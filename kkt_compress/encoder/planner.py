@@ -20,7 +20,6 @@ from .analysis.survey import MEASURE, Surveyor
 from .levels import Level
 
 MAX_PRESET = SHORT  # up to this many bytes, a preset's short name outweighs a tuned recipe
-LONG_FIELD = 12  # bytes, on average
 MAX_PLAIN = 1 << 11  # up to this many, no special recipe pays for being spelled out
 
 
@@ -97,8 +96,8 @@ def _recipe(surveyor: Surveyor, layout: Layout, ranges: list[range], level: Leve
     recipe = library.recipe_for(layout, level)
     if isinstance(recipe, ByteRecipe) and size > MAX_PRESET:
         counts = count_bytes(surveyor, ranges)
-        if layout.family == Family.TABLE and counts[layout.separator] * LONG_FIELD < sum(counts):
-            recipe = library.for_long_fields(recipe)
+        recipe = library.recipe_for(layout, level, library.variety_of(layout, counts))
+        assert isinstance(recipe, ByteRecipe)
         short, medium = symbol_code(counts, level)
         return recipe._replace(short=short, medium=medium)
     return recipe

@@ -49,7 +49,7 @@ class EncodeTasks:
 
     def __init__(self, encoding: Encoding, budget: Budget) -> None:
         self._settings, self._budget = encoding.settings, budget
-        self._scout = scout_for(encoding.settings)
+        self._scout = scout_for(encoding.settings, budget.allows)
         self._window_memory: Callable[[int], int] | None = None
         if encoding.base or encoding.dictionary:
             from ..encoder.linked.scouts import with_reference

@@ -25,6 +25,7 @@ MANIFEST = json.loads((HERE / "manifest.json").read_text())
 SMALL = [name for name in MANIFEST if not name.startswith("long-")]
 PLAIN = {1: mix.decode} | {number: partial(exact.decode, number) for number in exact.MODELS}
 NOT_FROZEN = {14, 15}  # the models that no release has written
+NEWER = {Feature.NUMBERS}
 
 
 def archive(name):
@@ -131,7 +132,9 @@ def test_byte_recipes_are_covered(mix_plans):
     assert {recipe.automaton for recipe in shaped} == set(Automaton)
     of_records = {Feature.COLUMN, Feature.FAR_ABOVE}
     assert nibbles_read(r for r in recipes if r.stride) >= nibbles_of({*of_records, Feature.ABOVE})
-    assert nibbles_read(r for r in recipes if not r.stride) >= nibbles_of({*Feature, SLOTS} - of_records)
+    assert nibbles_read(r for r in recipes if not r.stride) >= nibbles_of(
+        {*Feature, SLOTS} - of_records - NEWER
+    )
     assert len({(bool(recipe.short), bool(recipe.medium)) for recipe in recipes}) == 4
     assert {context.forgetting for recipe in recipes for context in recipe.inputs} == set(range(8))
     assert {(len(recipe.inputs), len(recipe.selectors)) for recipe in recipes} >= {(1, 0), (24, 6)}

@@ -50,7 +50,7 @@ WATCHED = {
     "undo_sequences": lambda v, result: v.effort,
     "code_of": lambda v, result: (len(v.symbols), v.short),
     "Model.number": lambda v, result: (v.name, v.context, result),
-    "Model.pair": lambda v, result: (v.alone, v.match.place > v.s.n, v.match.length, v.word[3]),
+    "Model.pair": lambda v, result: (v.alone, v.match.place > v.s.n, v.match.length),
     "Model.scores": lambda v, result: len(result),
 }
 
@@ -257,6 +257,6 @@ def test_sequences_are_covered():
     assert max(n for name, _, n in numbers if name == 5) > 63  # fields
     assert max(seen("Model.scores")) > 255
 
-    alone, is_reversed, lengths, grades = map(set, zip(*seen("Model.pair"), strict=True))
+    alone, is_reversed, lengths = map(set, zip(*seen("Model.pair"), strict=True))
     assert alone == is_reversed == BOTH
-    assert (max(lengths), grades) == (4095, set(range(8)))
+    assert max(lengths) == 4095

@@ -82,7 +82,7 @@ def test_an_unsound_plan_is_corrupt(bad):
         (4, 2, 1, 6),
         parameters(BYTES._replace(transform=6)),
         parameters(BYTES._replace(automaton=3)),
-        parameters(with_contexts(BYTES, 13 << 3)),
+        parameters(with_contexts(BYTES, 14 << 3)),
         parameters(with_contexts(SAMPLES, parse("s1"))),
     ],
 )

@@ -174,11 +174,11 @@ def test_deflate_blocks_that_are_longer_than_kkts(level):
     round_trip(deflated(samples.prose(150_000), level) + deflated(TEXT), block_size=9000)
 
 
-def test_the_memory_limit_counts_unpacking():
+def test_a_memory_limit_that_admits_plain_bytes_admits_packed_ones():
     limit = len(LONG) + auto.ENCODER.encode_memory(Settings(), len(LONG))
-    compress(samples.prose(len(LONG)), memory_limit=limit)
+    assert decompress(compress(LONG, memory_limit=limit), memory_limit=limit) == LONG
     with pytest.raises(MemoryLimitError):
-        compress(LONG, memory_limit=limit)
+        compress(LONG, memory_limit=limit - 1)
 
 
 @pytest.mark.parametrize("megabytes", [72, 100])

@@ -129,7 +129,7 @@ def read_recipe(numbers, size):
         return arrays.read_tally(numbers)
     if kind == 2:
         return read_preset(numbers)
-    recipe, last_word = SimpleNamespace(model=Samples if kind else Bytes, preset=None), 2 if kind else 12
+    recipe, last_word = SimpleNamespace(model=Samples if kind else Bytes, preset=None), 2 if kind else 13
     recipe.inputs = [numbers.context(last_word) for _ in range(numbers.next(1, 24))]
     recipe.selectors = [numbers.context(last_word) for _ in range(numbers.next(0, 6))]
     recipe.weight_rate, recipe.bias_rate = numbers.next(0, 1023), numbers.next(0, 1023)
@@ -455,6 +455,8 @@ class Bytes(Mixer):
         self.current = self.previous = self.older = 0
         self.head = self.first = self.indent = self.last_indent = 0
         self.agrees = self.quoted = self.field = self.above = self.start = self.changed = self.hashes = 0
+        self.text = self.setting = self.place = self.value = self.earlier = self.gap = 0
+        self.last = collections.Counter()
 
     def symbol(self, expected, hint):
         path, guesses = (), (*self.paths[expected], 0, 0)
@@ -492,6 +494,7 @@ class Bytes(Mixer):
         self.take_shape(byte)
         self.take_follower(recent >> 8 & 255, recent & 255, byte)
         self.take_outline(byte, was)
+        self.take_digit(byte)
         if not stride:
             self.take_field(p, byte)
 
@@ -547,6 +550,20 @@ class Bytes(Mixer):
                 self.parents[self.indent], self.heads[self.indent] = self.heads[self.last_indent], 0
         kin = self.heads[self.indent] << 16 | self.parents[self.indent] << 32
         self.word[12] = self.head | kin | self.first << 48 | self.indent << 56
+
+    def take_digit(self, byte):
+        if 48 <= byte <= 57:
+            self.gap = clamp(10 * self.gap + byte - 47 - (self.word[13] & 15), -7, 7)
+            self.value = self.last[self.setting] = self.value | byte - 47 << 4 * self.place
+            self.place = min(self.place + 1, 15)
+        else:
+            if self.place:
+                self.text = self.text << 8 | 48
+            self.text = 0 if byte == 10 else (self.text << 8 | byte) % 2**64
+            self.setting = top(self.text * A, 12)
+            self.earlier, self.place, self.value, self.gap = self.last[self.setting], 0, 0, 0
+        digit = self.earlier >> 4 * self.place & 15
+        self.word[13] = digit | self.gap % 16 << 4 | self.place << 8 | self.setting << 12
 
     def take_field(self, p, byte):
         word = self.word
@@ -632,7 +649,7 @@ class Channel:
 
     def train(self, taps, target, importance):
         self.seen += 1
-        if self.seen % 2**self.recipe.train_bits or importance is None:
+        if self.seen % 2**self.recipe.train_bits:
             return
         for i, tap in enumerate(taps):
             for j in range(i + 1):

@@ -43,10 +43,6 @@ class Match:
     def penalty(self):
         return 4 * sum(map(self.missed, (8, 16, 28))) - bits(self.length) if self.place else IDLE
 
-    @property
-    def grade(self):
-        return min(max(self.penalty + 17, 8) >> 3, 3) + min(max(self.penalty, 0) // 20, 4)
-
 
 class Strands:
     def __init__(self, size, index_bits, k, sparseness):
@@ -113,8 +109,8 @@ class Model:
         shared = mixers.shared(payload, mix.clamp(bits(size) + 4, 16, 22))
         self.numbers = Mixer(shared, 0, [0], [], 60, 20)
         self.bases, self.names, self.qualities = (
-            Mixer(shared, i + 1, range(inputs), [3], *rates)
-            for i, (inputs, *rates) in enumerate([(effort[0], 50, 10), (2, 100, 8), (effort[1], 50, 8)])
+            Mixer(shared, i + 1, range(inputs), [], *rates)
+            for i, (inputs, *rates) in enumerate([(effort[0], 80, 20), (2, 160, 20), (effort[1], 80, 16)])
         )
         self.strands, self.size = Strands(size, *effort[2:]), size
         self.name_code, self.quality_code = map(code_of, spellings)
@@ -131,7 +127,7 @@ class Model:
         s, word = self.strands, self.bases.word
         match, active = s.match, s.match.place != 0
         word[0] = (16 + match.expected) * active | packed(match.misses[3::-1]) << 8 | s.last(3) << 16
-        word[1], word[2], word[3] = s.frame() | s.last(1) << 4, s.last(9), match.grade * active
+        word[1], word[2] = s.frame() | s.last(1) << 4, s.last(9)
         hint = ((bits(match.length) + 1) * 4 + min(match.missed(8), 3)) * 12
         hint += 3 - min((match.missed(28) + 2) // 3, 3)
         nibble = self.bases.nibble(alone, alone, match.expected & 15 - 3 * alone, hint * active)
@@ -159,7 +155,6 @@ class Model:
             rough = bits(unrest >> 6)
             word[0] = max(q2, q3) | slow >> 8 << 8 | rough << 16
             word[1], word[2] = q1 | min(i, 255) << 8, q1 >> 1 | near << 8
-            word[3] = (i >> 3 if i < 128 else 8 + bits(i)) | rough << 8
             scores.append(q := self.qualities.byte(self.quality_code))
             if i == 0:
                 q1, slow = q, 256 * q
@@ -173,7 +168,6 @@ class Model:
             i, agrees = len(field), above.ljust(len(field), b"\0").startswith(field)
             over = above[i] if i < len(above) else 0
             word[0], word[1] = f | agrees << 6 | min(i, 15) << 7 | over * agrees << 11, (h + f) % 2**64
-            word[3] = f | min(i, 7) << 6
             field += bytes([self.names.byte(self.name_code)])
             h = (h + field[-1] + 1) * A % 2**64
         return field

@@ -10,15 +10,17 @@ from .container import require
 FLOORS = 1, 2, 3, 4, 6, 9, 14, 24
 SAME = 1, 2, 3, 4, 5, 6, 6, 9, 10, 10, 11, 12, 12, 9, 9, 9
 OTHER = 1, 7, 7, 8, 8, 8, 8, 13, 13, 7, 7, 8, 8, 14, 15, 15
-LAST_WORD = 7
+LAST_WORD = 4
 bits = int.bit_length
 
 
 def read_recipe(numbers, size):
-    n = numbers.next(1, 24)
-    recipe = SimpleNamespace(model=Tokens, preset=None, n=n)
-    recipe.inputs = [(numbers.context(LAST_WORD), numbers.next(0, 127)) for _ in range(2 * n)]
-    recipe.hit_context, recipe.echo_context = numbers.context(LAST_WORD), numbers.context(LAST_WORD)
+    recipe = SimpleNamespace(model=Tokens, preset=None, inputs=[], by_root=[])
+    for _ in range(2):
+        n = numbers.next(1, 24)
+        recipe.by_root.append(range(len(recipe.inputs), len(recipe.inputs) + n))
+        recipe.inputs += [(numbers.context(LAST_WORD), numbers.next(0, 127)) for _ in range(n)]
+    recipe.hit_context = numbers.context(LAST_WORD)
     recipe.transform, recipe.table_bits = numbers.next(0, 5), numbers.next(12, 31)
     recipe.index_bits = numbers.next(8, 26)
     recipe.trust_rate, recipe.match_length = numbers.next(0, 1023), numbers.next(2, 8)
@@ -45,14 +47,10 @@ def byte_token(byte):
 
 def entry(listed, separator, joiner):
     spaced, text = listed[0] & 1, listed[1:]
-    token = SimpleNamespace(text=text, spaced=spaced, spelling=listed[0] >> 1 & 1, near=0, breaks=10 in text)
+    token = SimpleNamespace(text=text, spaced=spaced, spelling=listed[0] >> 1 & 1, breaks=10 in text)
     tail, line = (bytes([joiner] * spaced) + text)[-7:], text.rpartition(b"\n")[2]
     token.tail, token.tail_bits = int.from_bytes(tail, "big"), 8 * len(tail)
-    token.stem = functools.reduce(lambda x, byte: mix.extend(x, byte, 16), filter(is_letter, text.lower()), 0)
     token.width, token.separators = len(line) + (spaced and not token.breaks), line.count(separator)
-    opened = [byte for byte in text if byte in b"([{<"]
-    token.nesting = mix.clamp(len(opened) - sum(byte in b")]}>" for byte in text), -1, 1)
-    token.bracket = opened[-1] if opened else 0
     return token
 
 
@@ -101,7 +99,7 @@ class Summer:
     def nibble(self, root, node, depth, expected, hint, stage):
         if self.lesson:
             self.learn(*self.lesson)
-        inputs = [self.find(root * self.recipe.n + i, node, depth) for i in range(self.recipe.n)]
+        inputs = [self.find(i, node, depth) for i in self.recipe.by_root[root]]
         hint_trust, walk, k = self.hint_trust[hint, stage], [], 1
         while k < 16:
             total = mix.times(hint_trust[k], mix.sign(expected, k))
@@ -141,9 +139,8 @@ class Tokens(Summer):
         self.branches = {recipe.nodes: [("node", recipe.nodes + 1 + high) for high in range(16)]}
         for high in range(16):
             self.branches[recipe.nodes + 1 + high] = [("token", 16 * high + low) for low in range(16)]
-        self.hits, self.index, self.echoes, self.open = (collections.Counter() for _ in range(4))
-        self.columns = self.fields = self.lead = self.opener = self.depth = 0
-        self.place = self.echo = self.echoed = 0
+        self.hits, self.index = collections.Counter(), collections.Counter()
+        self.columns = self.fields = self.opener = 0
 
     def start_run(self, length, root, root_nodes):
         self.history, self.run_length, self.root, self.root_nodes = [0] * 8, length, root, root_nodes
@@ -175,9 +172,8 @@ class Tokens(Summer):
             if kind == "node":
                 self.give_paths(root, number, (*path, nibble))
             else:
-                token, (a, b, c) = self.tokens[number], (*path, nibble, 0, 0)[:3]
-                token.path, token.inner = (*path, nibble), root
-                token.near, token.klass = a << 8 | b << 4 | c, a << 4 | b
+                token, (a, b) = self.tokens[number], (*path, nibble, 0)[:2]
+                token.path, token.inner, token.klass = (*path, nibble), root, a << 4 | b
 
     def symbol(self, guess, hint):
         kind, number, depth = "node", self.root_nodes[self.root], 0
@@ -227,34 +223,19 @@ class Tokens(Summer):
                 self.distance, self.length, self.misses = p - earlier // 2, same, 0
 
     def take(self, number, token, joined):
-        def push(w, v):
-            return w & ~0xFFFF | mix.top(((w & 0xFFFF) << 16 | v) * mix.A, 16) if token.inner else w << 16 | v
-
-        word, stems = self.word, self.word[4]
-        word[0], word[1] = word[0] << token.tail_bits | token.tail, push(word[1], number)
-        word[2] = word[2] if token.inner else word[2] << 8 | token.klass
-        word[4] = push(stems, token.stem) if token.stem else stems
-        word[5] = word[5] if token.stem or token.inner else word[5] << 16 | number
-        word[:] = [each % 2**64 for each in word]
-        self.take_place(number, token, joined, stems)
-        if not token.inner:
-            self.echoes[self.place], self.echoed = number, (2 * self.echoed + (number == self.echo)) % 256
-        if not token.spelling:
-            self.place = mix.top(self.hash(self.recipe.echo_context, 0), 12)
-            self.echo = self.echoes[self.place]
-        word[7] = self.echo | self.tokens[self.echo].near << 16 | self.echoed << 28
-
-    def take_place(self, number, token, joined, stems):
-        if token.breaks:
-            self.columns, self.fields, self.lead, self.opener = token.width, token.separators, 0, number
+        word = self.word
+        word[0] = (word[0] << token.tail_bits | token.tail) % 2**64
+        if token.inner:
+            word[1] = word[1] & ~0xFFFF | mix.top(((word[1] & 0xFFFF) << 16 | number) * mix.A, 16)
         else:
-            self.columns, self.lead = min(self.columns + token.width, 255), self.lead or token.stem
+            word[1], word[2] = (word[1] << 16 | number) % 2**64, (word[2] << 8 | token.klass) % 2**64
+        if token.breaks:
+            self.columns, self.fields, self.opener = token.width, token.separators, number
+        else:
             implied = joined and self.recipe.joiner == self.recipe.separator
+            self.columns = min(self.columns + token.width, 255)
             self.fields = min(self.fields + token.separators + implied, 255)
-        self.open[(self.depth + 1) % 64] = token.bracket << 8 | stems >> 8 & 255
-        self.depth = (self.depth + token.nesting) % 64
-        line = self.columns | self.fields << 8 | self.lead << 16 | self.opener << 32
-        self.word[6] = line | self.open[self.depth] << 48
+        word[4] = self.columns | self.fields << 8 | self.opener << 16
 
     def decode_next(self):
         if self.history is None:

@@ -59,8 +59,8 @@ def block(rng, size):
         joiner, level = rng.choice(b"  ,\t"), LEVELS[rng.choice([1, 9])]._replace(least=rng.choice([1, 2, 4]))
         if tokenised := tokenise(memoryview(data), ranges, level, joiner):
             break
-    count = rng.choice([1, 2, 3, 7])
-    words, letters = (tuple(Addend(context(rng), rng.randrange(128)) for _ in range(count)) for _ in range(2))
+    counts = (rng.choice([1, 2, 3, 7]) for _ in range(2))
+    words, letters = (tuple(Addend(context(rng), rng.randrange(128)) for _ in range(n)) for n in counts)
     recipe = TokenRecipe(
         words,
         letters,
@@ -74,7 +74,6 @@ def block(rng, size):
         transform=Transform.NONE,
         separator=rng.choice([joiner, 9]),
         joiner=joiner,
-        echo_context=context(rng),
     )
     return Plan(12, 8, (recipe,), tuple(parts), tokenised=tokenised[1:]), data
 

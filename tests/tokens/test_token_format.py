@@ -74,4 +74,4 @@ def test_an_unsound_recipe_is_corrupt(changes):
 
 def test_an_unknown_feature_needs_a_newer_kkt():
     with pytest.raises(UnsupportedError, match="newer kkt"):
-        mix.MODEL.decode_memory(*with_recipe(echo_context=len(TokenFeature) << FORGETTING_BITS))
+        mix.MODEL.decode_memory(*with_recipe(hit_context=len(TokenFeature) << FORGETTING_BITS))

@@ -18,6 +18,7 @@ CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour
 MAX_CHUNKS_BEFORE = 64
 # One row in so many, up to so many bytes, decides whether the filters are undone. Too few rows say nothing.
 SAMPLE_SHARE, MAX_SAMPLE, MIN_SAMPLED_ROWS = 8, 1 << 18, 16
+DRAWN_RATIO = 8  # a picture that deflate shrinks less than this is taken for a photo, and needs no sample
 INTERLACED_ROWS = 4  # seven passes have under twice the rows, each with a filter and perhaps a part of a byte
 
 
@@ -51,7 +52,7 @@ def open_png(data: memoryview, target: memoryview, workshop: Workshop) -> Openin
         if not (unpacked := unpack(inflated, workshop)):
             return Opening(start, stop)
         if unpacked[0] == len(joined):
-            stages += unpacked[1], *_unfilter(inflated.plain, shape, workshop)
+            stages += unpacked[1], *_unfilter(inflated.plain, shape, size, workshop)
             return Opening(start, stop, stages, searchable=False)
     # The stream is too long for one section, or is unusual. The next wrapper takes it as it would any other.
     if len(joined) > len(target):
@@ -73,13 +74,14 @@ def _first_pixels(data: memoryview) -> int:
     return 0
 
 
-def _unfilter(filtered: memoryview, shape: Shape, workshop: Workshop) -> list[Stage]:
-    """Put the pixels in the place of `filtered`, if that pays."""
+def _unfilter(filtered: memoryview, shape: Shape, size: int, workshop: Workshop) -> list[Stage]:
+    """Put the pixels in the place of `filtered`, if that pays. `size` is that of their chunks."""
     if shape.interlaced or len(filtered) != shape.filtered_length:
         return []
     pixels = allocate(shape.rows * shape.row_bytes)
     side = png_filters.forward(filtered, shape.pixel_bytes, shape.row_bytes, pixels, workshop.meter)
-    if side is None or not _pays(filtered, pixels, shape, workshop):
+    is_photo = len(filtered) < DRAWN_RATIO * size
+    if side is None or not (is_photo or _pays(filtered, pixels, shape, workshop)):
         return []
     filtered[: len(pixels)] = pixels
     return [Stage(Kind.PNG_FILTERS, len(pixels), side)]

@@ -9,18 +9,20 @@ from ...models.mix.recipe import ByteRecipe, Modelled, Plan, Raw, Recipe, Tokeni
 from ...models.mix.tokens import model
 from ...models.transforms import Transform
 from ...native.runtime.kernel import load_together
-from ..analysis.layouts import Family, Layout
+from ..analysis.layouts import Family, Layout, SavedAs
 from ..analysis.segments import count_bytes, length_of
 from ..analysis.survey import Surveyor
 from ..levels import MIN_TOKENISED, Level, beside_tokens
-from ..library import table_sizes
+from ..library import digit_percent, table_sizes
 from . import library, tokeniser
 from .alphabet import SPACE
 from .levels import LEVELS
 
 WORDY_DIGITS = 6  # percent; text with fewer digits is words, which tokens suit unless size is all that counts
 MINOR_SHARE = 4  # text that is under one part in this many of the main one joins it, and shares its matches
-VALUES_ALLOWANCE = 12  # percent more for a table, few of whose values a sample sees often enough to list
+# A sample sees few of a table's values often enough to list them, and the longer they are, the fewer.
+# So it may cost one percent more for so many percent of digits.
+DIGITS_PER_ALLOWANCE = 3
 VERSIONS_ECHO = 90  # percent of its bytes that are each end of a repeat, which no sample would show
 TRIAL_SHARE, MIN_TRIAL, MAX_TRIAL = 32, 3 << 14, 1 << 19
 
@@ -32,7 +34,7 @@ class Text(NamedTuple):
     layout: Layout
     ranges: list[range]
     joiner: int
-    is_wordy: bool
+    digits: int  # percent
 
 
 def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level: Level) -> Plan:
@@ -40,7 +42,8 @@ def with_tokens(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor, level
     texts = texts_of(plan, layouts, surveyor)
     if sum(length_of(text.ranges) for text in texts) < MIN_TOKENISED:
         return plan
-    data = pieces.transformed(plan, surveyor.data)
+    is_plain = all(text.layout.saved_as == SavedAs.PLAIN for text in texts)
+    data = surveyor.data if is_plain else pieces.transformed(plan, surveyor.data)
     chosen: list[Text] = []
     for text in texts:
         main = chosen[0] if chosen else text
@@ -74,8 +77,8 @@ def texts_of(plan: Plan, layouts: Sequence[Layout], surveyor: Surveyor) -> list[
     for number, layout in enumerate(layouts):
         if layout.family in library.FAMILIES and not _is_versions(surveyor, ranges[number]):
             counts = count_bytes(surveyor, ranges[number])
-            is_wordy = layout.family != Family.TABLE and library.digit_percent(counts) < WORDY_DIGITS
-            texts.append(Text(number, layout, ranges[number], library.joiner_for(layout, counts), is_wordy))
+            joiner = library.joiner_for(layout, counts)
+            texts.append(Text(number, layout, ranges[number], joiner, digit_percent(counts)))
     return sorted(texts, key=lambda text: -length_of(text.ranges))
 
 
@@ -97,10 +100,11 @@ def _suits(data: memoryview, text: Text, bytewise: Recipe, level: Level) -> bool
     spending = LEVELS[level.token_level]
     if text.layout.family in (Family.PROSE, Family.CODE) and length_of(text.ranges) < spending.shortest:
         return False
-    if text.is_wordy and spending.trusted:
+    if text.layout.family != Family.TABLE and text.digits < WORDY_DIGITS and spending.trusted:
         return True
     percent = trial(data, text, bytewise, level)
-    return percent is not None and percent <= spending.allowance + VALUES_ALLOWANCE * (text.joiner != SPACE)
+    for_values = 0 if text.joiner == SPACE else text.digits // DIGITS_PER_ALLOWANCE
+    return percent is not None and percent <= spending.allowance + for_values
 
 
 def trial(data: memoryview, text: Text, bytewise: Recipe, level: Level) -> int | None:

@@ -7,7 +7,7 @@ from ...models.mix.features import parse
 from ...models.mix.header import MIN_INDEX_BITS, MIN_TABLE_BITS
 from ...models.mix.recipe import Addend, Lexicon, TokenRecipe
 from ..analysis.layouts import Family, Layout
-from ..library import TO_PLAIN_TEXT, as_line, lines
+from ..library import TO_PLAIN_TEXT, Variety, as_line, digit_percent, lines
 from .alphabet import SPACE
 from .levels import Tokens
 
@@ -22,8 +22,7 @@ FAMILIES = {
     Family.TABLE: Family.TABLE,
 }
 CACHED_BITS = 23  # of bytes of slots, past which nearly every one comes from main memory, so they are halved
-FIELD = "separators"
-DIGITS, VALUE_DIGITS = b"0123456789", 40  # percent of digits from which a table is cut into values
+VALUE_DIGITS = 40  # percent of digits from which a table is cut into values
 
 
 class Tuning(NamedTuple):
@@ -44,11 +43,6 @@ class Tuning(NamedTuple):
         return cls(tuple(words.split()), tuple(letters.split()), hit_context.strip(), *map(int, numbers))
 
 
-def digit_percent(counts: list[int]) -> int:
-    """Of bytes with these counts. Zeros are padding, or the high bytes of UTF-16."""
-    return 100 * sum(counts[digit] for digit in DIGITS) // max(sum(counts[1:]), 1)
-
-
 def joiner_for(layout: Layout, counts: list[int]) -> int:
     if layout.family != Family.TABLE or digit_percent(counts) < VALUE_DIGITS:
         return SPACE
@@ -59,11 +53,14 @@ def joiner_for(layout: Layout, counts: list[int]) -> int:
     return next(rivals, layout.separator)
 
 
+def name_of(layout: Layout, joiner: int) -> str:
+    """Whose lines the text uses. In a table that is not cut into values, each field is prose of its own."""
+    is_wordy = layout.family == Family.TABLE and joiner == SPACE
+    return Variety.WORDY_FIELDS if is_wordy else FAMILIES[layout.family]
+
+
 def recipe_for(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon) -> TokenRecipe:
-    if layout.family == Family.TABLE and joiner == SPACE:  # each field is prose of its own
-        texts = [text.replace("none@", f"{FIELD}@") for text in lines(PATH)[Family.PROSE]]
-    else:
-        texts = lines(PATH)[FAMILIES[layout.family]]
+    texts = lines(PATH)[name_of(layout, joiner)]
     tuning = next(tuning for tuning in map(Tuning.from_text, texts) if len(tuning.words) == level.contexts)
     return build(layout, joiner, level, lexicon, tuning)
 
@@ -86,7 +83,7 @@ def build(layout: Layout, joiner: int, level: Tokens, lexicon: Lexicon, tuning: 
     if layout.family != Family.TABLE:
         return recipe
     separator = layout.separator if joiner == SPACE else joiner
-    return recipe._replace(separator=separator, joiner=joiner, echo_context=parse(FIELD))
+    return recipe._replace(separator=separator, joiner=joiner)
 
 
 def _addend(text: str) -> Addend:

@@ -66,7 +66,7 @@ class _Taught:
         self.start, self.buffer = len(primer), allocate(BUFFER_SIZE)
         self.buffer[: self.start] = primer
         self.mixer = Primed(_plan(way), self.buffer, [Stretch(1, self.start)], progress)
-        self.mixer.save()
+        self.snapshot = self.mixer.machine.snapshot()
 
 
 @contextlib.contextmanager
@@ -78,7 +78,7 @@ def _taught(dictionary: Dictionary, way: int, progress: Progress) -> Iterator[_T
     effort, preset = _meaning(way)
     with dictionary.lock:
         taught = dictionary.derived(effort, lambda: _Taught(dictionary, way, progress), preset)
-        taught.mixer.restore()
+        taught.mixer.machine.restore(taught.snapshot)
         yield taught
 
 

@@ -55,7 +55,8 @@ def _token_steps(recipe: TokenRecipe) -> int:
     from .tokens.state import MAX_DEPTH
 
     entries, nodes, listing, tokens = recipe.lexicon
-    return (MAX_DEPTH * tokens + 2 * listing) * len(recipe.words) + 16 * (entries + nodes)
+    inputs = max(len(recipe.words), len(recipe.letters))
+    return (MAX_DEPTH * tokens + 2 * listing) * inputs + 16 * (entries + nodes)
 
 
 def _steps_per_byte(recipe: Recipe) -> int:

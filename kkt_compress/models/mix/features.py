@@ -31,6 +31,7 @@ class Feature(enum.IntEnum):
     FIELDS = 10  # hashes of this field of a table, so far, and of the three before it
     OLDER_FIELDS = 11
     OUTLINE = 12  # the indent, and hashes of the first words of this line and of the lines it belongs with
+    NUMBERS = 13  # how this number compares with the last one that came after the same text
 
 
 class SampleFeature(enum.IntEnum):
@@ -48,10 +49,7 @@ class TokenFeature(enum.IntEnum):
     WORDS = 1  # the last four words, or hashes of their spelling so far
     CLASSES = 2  # the first two nibbles of the codes of the last eight words
     MATCH = 3
-    STEMS = 4  # hashes of the letters of the last four words that have any, in lower case
-    MARKS = 5  # the last four words without letters
-    PLACE = 6  # in the line, and inside brackets
-    ECHO = 7  # the word that came last time in the recipe's echo context, and how often it was right of late
+    PLACE = 4  # in the line
 
 
 # Kept by the mixer for its selectors: how many contexts had a slot, and a bit for each, the last lowest.
@@ -77,12 +75,10 @@ _LAYOUTS: list[tuple[int, dict[str, int]]] = [
     (Feature.FIELDS, _row("h", range(4), 4)),
     (Feature.OLDER_FIELDS, _row("h", range(4, 8), 4)),
     (Feature.OUTLINE, {"head": 4, "sibling": 4, "parent": 4, "first": 2, "indent": 2}),
+    (Feature.NUMBERS, {"digit": 1, "gap": 1, "place": 1, "setting": 3}),
     (TokenFeature.WORDS, _row("t", range(1, 5), 4)),
     (TokenFeature.CLASSES, _row("k", range(1, 9), 2)),
-    (TokenFeature.STEMS, _row("w", range(1, 5), 4)),
-    (TokenFeature.MARKS, _row("p", range(1, 5), 4)),
-    (TokenFeature.PLACE, {"width": 2, "separators": 2, "lead": 4, "break": 4, "owner": 2, "bracket": 2}),
-    (TokenFeature.ECHO, {"echo": 4, "near": 3, "echoed": 2}),
+    (TokenFeature.PLACE, {"width": 2, "separators": 2, "break": 4}),
     (SLOTS, {"known": 2, "found": 2}),
     (SampleFeature.FORECAST, {"channel": 1, "fraction": 1, "spread": 2, "size": 2, "value": 4}),
     (SampleFeature.ERRORS, {"e1": 1, "e2": 1, "ew": 1, "en": 1}),

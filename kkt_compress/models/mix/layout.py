@@ -12,6 +12,8 @@ from .recipe import ByteRecipe, SampleRecipe, TokenRecipe
 from .state import Context, Match
 
 SALT = 0x9E3779B97F4A7C15
+RATE_SCALE = 8  # from a recipe's learning rates to the kernel's
+LOOK_AHEAD = 4  # symbols; coding so many takes an encoder longer than fetching a slot from main memory
 
 # A structure, and the lengths of its spans by field name. A dot reaches into an inner structure.
 Part = tuple[Any, dict[str, int]]
@@ -39,7 +41,7 @@ class Arena:
     """Zeroed memory, given out a cache line at a time."""
 
     def __init__(self, nbytes: int) -> None:
-        self._memory, self._taken = allocate(nbytes), 0
+        self.memory, self._taken = allocate(nbytes), 0
 
     def new(self, kind: Any, lengths: dict[str, int]) -> Any:
         structure = kind.from_buffer(self._take(kind, 1))
@@ -52,7 +54,7 @@ class Arena:
 
     def _take(self, kind: Any, count: int) -> memoryview:
         start, self._taken = self._taken, self._taken + _padded(kind, count)
-        return self._memory[start : start + ctypes.sizeof(kind) * count]
+        return self.memory[start : start + ctypes.sizeof(kind) * count]
 
 
 @functools.lru_cache(maxsize=64)

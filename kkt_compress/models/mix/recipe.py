@@ -99,7 +99,7 @@ class Lexicon(NamedTuple):
 
 class TokenRecipe(NamedTuple):
     words: tuple[Addend, ...]  # predict a word's first token
-    letters: tuple[Addend, ...]  # predict the rest of a word that is spelled; as many as `words`
+    letters: tuple[Addend, ...]  # predict the rest of a word that is spelled
     table_bits: int  # log2 of the bytes of its own slots
     index_bits: int  # log2 of its own match model's entries
     trust_rate: int
@@ -110,7 +110,6 @@ class TokenRecipe(NamedTuple):
     transform: int = Transform.NONE
     separator: int = ord("\t")  # of a line's fields
     joiner: int = ord(" ")  # the byte that is implied between two words
-    echo_context: int = 0
     preset: None = None
 
 

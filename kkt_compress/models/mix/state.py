@@ -4,6 +4,7 @@ import enum
 from ctypes import (
     POINTER,
     Structure,
+    c_bool,
     c_double,
     c_int16,
     c_int32,
@@ -28,6 +29,8 @@ MAX_TAPS = MAX_WINDOWS * WINDOW
 MAX_FIELDS = 256
 MAX_INDENT = 64
 DITHER_BITS = 6
+SETTING_BITS = 12
+TURNS = 8  # a power of two; an encoder looks fewer symbols ahead than this
 
 SLOT_BYTES = 32
 EMPTY_SLOT, SPARE_SLOT = (
@@ -145,7 +148,29 @@ class Constants(Structure):
 class Selector(Structure):
     """A context that picks a row of weights, which are added to the others."""
 
-    _fields_ = (("context", Context), ("row", c_int64))
+    _fields_ = (
+        ("context", Context),  # without the SLOTS word, which is known only once the slots have been read
+        ("slots_masks", c_uint64 * 2),
+        ("key", c_int64),  # for the next nibble, likewise without
+        ("row", c_int64),
+    )
+
+
+class Hashes(Structure):
+    """Of a mixer's contexts and selectors, for one symbol."""
+
+    _fields_ = (("inputs", c_int64 * MAX_CONTEXTS), ("selectors", c_int64 * MAX_SELECTORS))
+
+
+class Turn(Structure):
+    """What the match model expects of a symbol that is about to be coded."""
+
+    _fields_ = (
+        ("expected", c_int32),
+        ("estimator", c_int32),  # of the chance that it is right
+        ("hint", c_int32),  # before the estimator's share
+        ("symbol", c_int32),  # known to an encoder
+    )
 
 
 class Mixer(Structure):
@@ -161,6 +186,7 @@ class Mixer(Structure):
         ("inputs", span(Input)),
         ("rows", span(Nodes)),  # each: a weight for every input, then a bias
         ("selectors", Selector * MAX_SELECTORS),
+        ("hashes", Hashes),
         ("selector_count", c_int64),
         ("row_bits", c_int64),
         ("hint", POINTER(Hint)),
@@ -200,6 +226,20 @@ class Outline(Structure):
     )
 
 
+class Numbers(Structure):
+    """Where the byte model is among numbers in text. Each digit, plus 1, is a nibble; the first is lowest."""
+
+    _fields_ = (
+        ("text", c_int64),  # the line's last 8 bytes before this number, with each earlier number as one 0
+        ("setting", c_int64),  # a hash of those
+        ("place", c_int64),  # digits so far
+        ("number", c_int64),
+        ("earlier", c_int64),  # the last number in this setting
+        ("gap", c_int64),  # this number less as many digits of that one, within MAX_GAP
+        ("by_setting", span(c_int64)),
+    )
+
+
 class ByteModel(Structure):
     _fields_ = (
         ("codes", c_uint16 * 256),  # each byte's nibbles, the first lowest
@@ -216,6 +256,10 @@ class ByteModel(Structure):
         ("followers", span(c_uint32)),
         ("lines", Lines),
         ("outline", Outline),
+        ("numbers", Numbers),
+        ("lead", c_int64),  # bytes by which an encoder's features run ahead of its mixer
+        ("turns", Turn * TURNS),
+        ("hashes", Hashes * TURNS),
     )
 
 
@@ -286,4 +330,5 @@ class Core(Structure):
         ("mixer", POINTER(Mixer)),
         ("bytes", POINTER(ByteModel)),
         ("samples", POINTER(SampleModel)),
+        ("decoding", c_bool),  # for Python; each kernel is compiled for one direction
     )

@@ -7,8 +7,9 @@ from ...native.runtime.buffers import CACHE_LINE, Buffer, allocate
 from ..mix import tables
 from ..mix.features import FEATURE_BITS, FORGETTING_BITS, NIBBLES
 from ..mix.layout import key_shift
-from ..mix.machine import EDGE, _row_bits, _set_mixer
+from ..mix.machine import EDGE
 from ..mix.recipe import Mixing
+from ..mix.settings import row_bits, set_mixer
 from ..mix.state import SLOT_STATES, Core, Edge, Input, Mixer, Nodes
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 16, 22  # log2 of the bytes of context slots
@@ -54,8 +55,9 @@ class Mixers:
         """A pointer to a mixer. Those with different numbers share no slot."""
         mixer, inputs = Mixer.from_buffer(self.allocate(Mixer)), len(mixing.contexts)
         mixer.inputs.point_at(self.allocate(Input, inputs))
-        mixer.rows.point_at(self.allocate(Nodes, (inputs + 1) << _row_bits(mixing, FULL_SIZE)))
-        _set_mixer(mixer, mixing, number, FULL_SIZE)
+        if mixing.selectors:
+            mixer.rows.point_at(self.allocate(Nodes, (inputs + 1) << row_bits(mixing, FULL_SIZE)))
+        set_mixer(mixer, mixing, number, FULL_SIZE)
         self._core.mixer = ctypes.pointer(mixer)
         EDGE(self._core, Edge.PREPARE_MIXER)
         # In text a context's last nibble tends to come again. A residual or a base does not.

@@ -111,19 +111,19 @@ def _cut(lexer: Record, position: int, count: int) -> None:
     data, kinds, found = lexer.data, lexer.kinds, lexer.found
     last_kind, total, index = lexer.last_kind, lexer.found_count, 0
     while index < count and total < len(found):
-        border = lexer.borders[index]
-        second = kinds[data[min(position + 1, border - 1)]]
+        end = lexer.borders[index]
+        second = kinds[data[min(position + 1, end - 1)]]
         spaces = choose((kinds[data[position]] & JOINS != 0) & (second & STARTS_WORD != 0), 1, 0)
-        position += spaces
-        is_spaced = (kinds[data[position]] & STARTS_WORD != 0) & (last_kind & IN_WORD <= spaces)
-        length = min(border - position, MAX_LENGTH)
-        shape = length | choose(is_spaced, SPACED << FLAGS_SHIFT, 0)
-        place = _first_place(lexer, position, shape)
+        start = position + spaces
+        # As a branch, this keeps each word from waiting for the one before.
+        if unlikely(end - start > MAX_LENGTH):
+            end, index = start + MAX_LENGTH, index - 1
+        is_spaced = (kinds[data[start]] & STARTS_WORD != 0) & (last_kind & IN_WORD <= spaces)
+        shape = end - start | choose(is_spaced, SPACED << FLAGS_SHIFT, 0)
+        place = _first_place(lexer, start, shape)
         prefetch(lexer.words, place)
         found[total] = place << PLACE_SHIFT | spaces * HAS_JOINER | shape
-        position, total = position + length, total + 1
-        last_kind = kinds[data[position - 1]]
-        index += choose(position == border, 1, 0)
+        position, total, index, last_kind = end, total + 1, index + 1, kinds[data[end - 1]]
     lexer.last_kind, lexer.found_count = last_kind, total
 
 

@@ -16,6 +16,7 @@ from ..state import HIT_COUNTS, MISS_CLASSES
 from .nibbles import HASH_A, HASH_B
 
 COMPARED = 16  # bytes of a candidate that are checked
+FORESEEN = 16  # bytes; no fewer than are hashed
 HIT_TARGET = HALF - 2 * HIT_COUNTS
 
 
@@ -46,12 +47,25 @@ def compare(core: Record, model: Record, position: int, recent: int, older: int,
 
 
 @inline
+def _hash(model: Record, recent: int, older: int) -> int:
+    return (recent & model.match_masks[0]) * HASH_A + (older & model.match_masks[1]) * HASH_B
+
+
+@inline
 def locate(core: Record, model: Record, recent: int, older: int) -> None:
     """Find the index's entry for the last bytes, and start to fetch it."""
-    match, masks = core.match, model.match_masks
-    hashed = (recent & masks[0]) * HASH_A + (older & masks[1]) * HASH_B
+    match, hashed = core.match, _hash(model, recent, older)
     match.bucket, match.check = shift_right(hashed, match.index_shift), hashed >> 10 & match.check_mask
     prefetch(match.positions, match.bucket)
+
+
+@inline
+def foresee(core: Record, model: Record, position: int) -> None:
+    """For an encoder: start to fetch an entry that will be needed soon, so that `look_up` need not wait."""
+    data, ahead = core.data, position + FORESEEN
+    if ahead <= len(data):
+        hashed = _hash(model, swap_bytes(read_u64(data, ahead - 8)), swap_bytes(read_u64(data, ahead - 16)))
+        prefetch(core.match.positions, shift_right(hashed, core.match.index_shift))
 
 
 @inline

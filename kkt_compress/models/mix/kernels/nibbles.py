@@ -39,23 +39,46 @@ read_nodes, write_nodes, all_nodes = reader(Nodes), writer(Nodes), lanes.filler(
 
 
 @inline
+def _terms(first: int, second: int) -> int:
+    return first * HASH_A + second * HASH_B
+
+
+@inline
 def hash_of(context: Record, features: View) -> int:
     """Only the high bits are well mixed."""
     first = features[context.features[0]] & context.masks[0]
     second = features[context.features[1]] & context.masks[1]
-    return first * HASH_A + (second * HASH_B + context.salt)
+    return _terms(first, second) + context.salt
 
 
 @inline
-def _locate(core: Record, mixer: Record, inputs: int, node: int) -> None:
-    """Find each context's bucket, which is two slots in one cache line, and start to fetch it."""
-    table, key_shift = core.table, core.key_shift
+def _size(mixer: Record, lone: bool) -> tuple[int, int]:
+    return (1, 0) if lone else (len(mixer.inputs), mixer.selector_count)
+
+
+@inline
+def hash_contexts(mixer: Record, lone: bool, hashes: Record) -> None:
+    inputs, selectors = _size(mixer, lone)
+    sources = mixer.inputs
     for i in range(inputs):
-        source = mixer.inputs[i]
-        key = shift_right(hash_of(source.context, mixer.features) + node * HASH_NODE, key_shift)
-        source.next_check = key
-        bucket = source.bucket = (key >> 8) * 2 * SLOT_BYTES
-        prefetch(table, bucket)
+        hashes.inputs[i] = hash_of(sources[i].context, mixer.features)
+    for k in range(selectors):
+        hashes.selectors[k] = hash_of(mixer.selectors[k].context, mixer.features)
+
+
+@inline
+def _place_of(core: Record, hashed: int, node: int) -> tuple[int, int]:
+    """A context's bucket, which is two slots in one cache line, and a number that ends in its check."""
+    key = shift_right(hashed + node * HASH_NODE, core.key_shift)
+    return (key >> 8) * 2 * SLOT_BYTES, key
+
+
+@inline
+def fetch(core: Record, lone: bool, hashes: Record, nodes: tuple[int, int]) -> None:
+    """Start to bring into the cache the slots at two nodes that will be needed later."""
+    for i in range(_size(core.mixer, lone)[0]):
+        prefetch(core.table, _place_of(core, hashes.inputs[i], nodes[0])[0])
+        prefetch(core.table, _place_of(core, hashes.inputs[i], nodes[1])[0])
 
 
 @inline
@@ -84,7 +107,7 @@ def _consult(core: Record, source: Record, depth: int) -> tuple[Lanes, int]:
 
 
 @inline
-def _predict(core: Record, mixer: Record, inputs: int, selectors: int, depth: int, node: int) -> Lanes:
+def _predict(core: Record, mixer: Record, inputs: int, selectors: int, depth: int) -> Lanes:
     total = times_sign(mixer.hint.trust, mixer.hint_signs)
     seen = 0
     for i in range(inputs):
@@ -92,9 +115,10 @@ def _predict(core: Record, mixer: Record, inputs: int, selectors: int, depth: in
         total, seen = saturating_add(total, share), 2 * seen + found
     rows, features = mixer.rows, mixer.features
     for k in range(selectors):
-        features[SLOTS] = seen << FOUND | count_ones(seen)
-        key = hash_of(mixer.selectors[k].context, features) + node * HASH_NODE
-        row = mixer.selectors[k].row = shift_right(key, 64 - mixer.row_bits) * (inputs + 1)
+        selector, slots = mixer.selectors[k], seen << FOUND | count_ones(seen)
+        features[SLOTS] = slots
+        key = selector.key + _terms(slots & selector.slots_masks[0], slots & selector.slots_masks[1])
+        row = selector.row = shift_right(key, 64 - mixer.row_bits) * (inputs + 1)
         for i in range(inputs):
             total = saturating_add(total, rounded_product(mixer.inputs[i].logits, rows[row + i]))
         total = saturating_add(total, rows[row + inputs])
@@ -105,10 +129,12 @@ def _predict(core: Record, mixer: Record, inputs: int, selectors: int, depth: in
 def _step(
     coder: Record, decoding: bool, predicted: View, node: int, probability: int, bit: int
 ) -> tuple[int, int]:
-    """Code the bit at a node. Return the child and its probability, which is read before the bit is known."""
+    """Code the bit at a node. Return the child and its probability."""
+    # A decoder reads both before the bit is known.
     if_zero, if_one = predicted[2 * node] << TO_CODER, predicted[2 * node + 1] << TO_CODER
     bit = steps.code(coder, decoding, bit, probability)
-    return 2 * node + bit, choose(bit != 0, if_one, if_zero)
+    child = 2 * node + bit
+    return child, choose(bit != 0, if_one, if_zero) if decoding else predicted[child] << TO_CODER
 
 
 @inline
@@ -160,16 +186,24 @@ def _learn(core: Record, mixer: Record, inputs: int, selectors: int) -> None:
 
 
 @inline
-def _size(mixer: Record, lone: bool) -> tuple[int, int]:
-    return (1, 0) if lone else (len(mixer.inputs), mixer.selector_count)
+def prepare_hashed(core: Record, lone: bool, hashes: Record, node: int) -> None:
+    """Ask for the slots at a node of a symbol's code, and learn from the last nibble while they come."""
+    mixer, table = core.mixer, core.table
+    (inputs, selectors), sources = _size(mixer, lone), mixer.inputs
+    for i in range(inputs):
+        bucket, sources[i].next_check = _place_of(core, hashes.inputs[i], node)
+        sources[i].bucket = bucket
+        prefetch(table, bucket)
+    for k in range(selectors):
+        mixer.selectors[k].key = hashes.selectors[k] + node * HASH_NODE
+    _learn(core, mixer, inputs, selectors)
 
 
 @inline
 def prepare_nibble(core: Record, lone: bool, node: int) -> None:
-    """Ask for the slots at a node of a symbol's code, and learn from the last nibble while they come."""
-    inputs, selectors = _size(core.mixer, lone)
-    _locate(core, core.mixer, inputs, node)
-    _learn(core, core.mixer, inputs, selectors)
+    """Likewise, from the features as they are now."""
+    hash_contexts(core.mixer, lone, core.mixer.hashes)
+    prepare_hashed(core, lone, core.mixer.hashes, node)
 
 
 @inline
@@ -186,11 +220,11 @@ def code_nibble(
 
     `hint` is the match model's expected nibble, and a number below HINTS for how far to trust it.
     """
-    (node, depth), (expected, trust) = place, hint
+    (_, depth), (expected, trust) = place, hint
     mixer, constants = core.mixer, core.constants
     inputs, selectors = _size(mixer, lone)
     mixer.hint, mixer.hint_signs = mixer.hints[depth * HINTS + trust], constants.signs[expected]
-    write_nodes(mixer.predicted, 0, _predict(core, mixer, inputs, selectors, depth, node))
+    write_nodes(mixer.predicted, 0, _predict(core, mixer, inputs, selectors, depth))
     nibble = walk(coder, decoding, mixer.predicted, nibble)
     mixer.path = constants.paths[nibble]
     mixer.steps += 1

@@ -52,13 +52,13 @@ def _nibble_of(residual: int, shift: int) -> int:
 
 
 @inline
-def _quarter_octaves(value: int) -> int:
+def quarter_octaves(value: int) -> int:
     length = bit_length(value | 4) - 3
     return 4 * length + (value >> length)
 
 
 @inline
-def _code_residual(core: Record, coder: Record, decoding: bool, lone: bool, residual: int, shift: int) -> int:
+def code_residual(core: Record, coder: Record, decoding: bool, lone: bool, residual: int, shift: int) -> int:
     magnitude = _magnitude(residual)
     beyond = (magnitude >> shift) - ESCAPE_START + 1  # from 1, for an escape
     nibble, head, exponent, depth = _nibble_of(residual, shift), 0, 0, 0
@@ -97,8 +97,8 @@ def describe(
     features[FORECAST] = (
         model.channel
         | choose(shift == 0, quarters & 3, 0) << FRACTION
-        | _quarter_octaves(spread) << SPREAD
-        | _quarter_octaves(abs(expected)) << SIZE
+        | quarter_octaves(spread) << SPREAD
+        | quarter_octaves(abs(expected)) << SIZE
         | (expected & 0xFFFF) << VALUE
     )
     if model.used & 1 << ERRORS:
@@ -147,7 +147,7 @@ def code_samples(decoding: bool, lone: bool) -> Any:
 
             residual = 0 if decoding else read_sample(data, position, model) - expected
             residual = ((residual + (top >> 1)) & top) - (top >> 1)
-            value = (expected + _code_residual(core, coder, decoding, lone, residual, shift)) & top
+            value = (expected + code_residual(core, coder, decoding, lone, residual, shift)) & top
             if decoding:
                 write_sample(data, position, model, value)
 

@@ -2,16 +2,16 @@
 
 from ....native.compiler.jit import Record, View, inline
 from ....native.compiler.records import read_u64
-from ....native.compiler.scalars import choose, shift_right, swap_bytes
+from ....native.compiler.scalars import below, choose, shift_right, swap_bytes
 from ..features import Feature, shift_of
-from ..state import MAX_FIELDS, MAX_INDENT
+from ..state import MAX_FIELDS, MAX_INDENT, SETTING_BITS
 from .nibbles import HASH_A
 
 RECENT, OLDER, WORDS = Feature.RECENT.value, Feature.OLDER.value, Feature.WORDS.value
 MATCH, SHAPE, FOLLOWERS = Feature.MATCH.value, Feature.SHAPE.value, Feature.FOLLOWERS.value
 COLUMN, ABOVE, FAR_ABOVE = Feature.COLUMN.value, Feature.ABOVE.value, Feature.FAR_ABOVE.value
 LINE, FIELDS, OLDER_FIELDS = Feature.LINE.value, Feature.FIELDS.value, Feature.OLDER_FIELDS.value
-OUTLINE = Feature.OUTLINE.value
+OUTLINE, NUMBERS = Feature.OUTLINE.value, Feature.NUMBERS.value
 USES_LINES = 1 << LINE | 1 << FIELDS | 1 << OLDER_FIELDS | 1 << ABOVE
 USES_RECORDS = 1 << COLUMN | 1 << ABOVE | 1 << FAR_ABOVE
 
@@ -19,7 +19,9 @@ WORD1, WORD2 = shift_of("word1"), shift_of("word2")
 WORD_MASK = (1 << WORD1) - 1
 FIELD, AGREES, CHANGED = map(shift_of, ("field", "agrees", "changed"))
 SIBLING, PARENT, FIRST, INDENT = map(shift_of, ("sibling", "parent", "first", "indent"))
-NEWLINE, QUOTE, SPACE = b'\n" '
+GAP, PLACE, SETTING = map(shift_of, ("gap", "place", "setting"))
+MAX_GAP, LAST_PLACE = 7, 15
+NEWLINE, QUOTE, SPACE, ZERO = b'\n" 0'
 LOOK_AHEAD = 3  # the byte above, and two to its right
 
 
@@ -115,6 +117,26 @@ def _track_lines(features: View, lines: Record, data: View, position: int, byte:
 
 
 @inline
+def _track_numbers(features: View, numbers: Record, byte: int) -> None:
+    """A counter or a time is close to the last one in its setting, even where their digits differ."""
+    place = numbers.place
+    if below(byte - ZERO, 10):
+        digit, earlier_digit = byte - ZERO + 1, numbers.earlier >> 4 * place & 15
+        numbers.gap = max(min(10 * numbers.gap + digit - earlier_digit, MAX_GAP), -MAX_GAP)
+        numbers.number = numbers.by_setting[numbers.setting] = numbers.number | digit << 4 * place
+        place = min(place + 1, LAST_PLACE)
+    else:
+        text = choose(place != 0, numbers.text << 8 | ZERO, numbers.text)
+        numbers.text = choose(byte == NEWLINE, 0, text << 8 | byte)
+        numbers.setting = shift_right(numbers.text * HASH_A, 64 - SETTING_BITS)
+        numbers.earlier = numbers.by_setting[numbers.setting]
+        place = numbers.number = numbers.gap = 0
+    numbers.place = place
+    where = (numbers.gap & 15) << GAP | place << PLACE | numbers.setting << SETTING
+    features[NUMBERS] = numbers.earlier >> 4 * place & 15 | where
+
+
+@inline
 def resume(core: Record, position: int) -> tuple[int, int]:
     """Catch up with bytes that this recipe did not see. Return the RECENT and OLDER words."""
     features, stride = core.mixer.features, core.bytes.stride
@@ -142,6 +164,8 @@ def track(core: Record, position: int, recent: int) -> None:
         _track_followers(features, model.followers, recent)
     if used & 1 << OUTLINE:
         _track_outline(features, model.outline, byte)
+    if used & 1 << NUMBERS:
+        _track_numbers(features, model.numbers, byte)
     if model.stride:
         if used & USES_RECORDS:
             _track_records(features, core.data, position, model.stride)

@@ -1,5 +1,6 @@
 """A token recipe as numbers in a header, and the limits that a decoder holds it to."""
 
+import itertools
 from typing import Any
 
 from ...transforms import Transform
@@ -23,18 +24,23 @@ NUMBERS = {
 
 
 def write(recipe: TokenRecipe) -> list[int]:
-    addends = (number for addend in recipe.words + recipe.letters for number in addend)
-    numbers = [len(recipe.words), *addends, recipe.hit_context, recipe.echo_context, recipe.transform]
+    numbers: list[int] = []
+    for addends in recipe.words, recipe.letters:
+        numbers += len(addends), *itertools.chain.from_iterable(addends)
+    numbers += recipe.hit_context, recipe.transform
     return [*numbers, *(getattr(recipe, name) for name in NUMBERS), *recipe.lexicon]
 
 
-def read(reader: Reader, size: int) -> TokenRecipe:
-    known, count = len(TokenFeature), reader.number("context count", 1, MAX_CONTEXTS)
-    words, letters = (
-        tuple(Addend(reader.context(known), reader.number("rate", 0, MAX_ADDEND_RATE)) for _ in range(count))
-        for _ in range(2)
+def _read_addends(reader: Reader) -> tuple[Addend, ...]:
+    return tuple(
+        Addend(reader.context(len(TokenFeature)), reader.number("rate", 0, MAX_ADDEND_RATE))
+        for _ in range(reader.number("context count", 1, MAX_CONTEXTS))
     )
-    plain: dict[str, Any] = {"hit_context": reader.context(known), "echo_context": reader.context(known)}
+
+
+def read(reader: Reader, size: int) -> TokenRecipe:
+    words, letters = _read_addends(reader), _read_addends(reader)
+    plain: dict[str, Any] = {"hit_context": reader.context(len(TokenFeature))}
     plain["transform"] = reader.choice("transform", len(Transform))
     plain |= {name: reader.number(name, *bounds) for name, bounds in NUMBERS.items()}
     entries = reader.number("vocabulary size", 1, min(MAX_ENTRIES, size))

@@ -10,7 +10,18 @@ import functools
 from ....native.runtime.buffers import CACHE_LINE
 from ....native.runtime.kernel import Kernel
 from ..features import forgetting_of
-from ..layout import Arena, Part, context_for, features_used, hit_bits, key_shift, set_match, set_matching
+from ..layout import (
+    LOOK_AHEAD,
+    RATE_SCALE,
+    Arena,
+    Part,
+    context_for,
+    features_used,
+    hit_bits,
+    key_shift,
+    set_match,
+    set_matching,
+)
 from ..recipe import Addend, Tokenised, TokenRecipe
 from ..state import Core
 from .state import (
@@ -18,7 +29,6 @@ from .state import (
     FIRST_ENTRY,
     LEAD,
     MAX_LENGTH,
-    ROOTS,
     STATES,
     TOKEN_BYTES,
     Stage,
@@ -30,7 +40,6 @@ KERNELS = f"{__package__}.kernels"
 LOAD = Kernel(f"{KERNELS}.vocabulary", "load")
 CODE = {decoding: Kernel(f"{KERNELS}.coding", "code_tokens", decoding) for decoding in (False, True)}
 
-RATE_SCALE = 8  # from a recipe's trust rate to the kernel's
 RATE_FLOORS = (1, 2, 3, 4, 6, 9, 14, 24)  # by a context's forgetting
 MAX_HIT_BITS = 14
 
@@ -46,7 +55,7 @@ def parts(recipe: TokenRecipe, decoding: bool) -> Part:
     entries, nodes, listing, tokens = recipe.lexicon
     lengths = {
         "summer.table": (1 << recipe.table_bits) + CACHE_LINE,
-        "summer.sources": ROOTS * len(recipe.words),
+        "summer.storage": len(recipe.words + recipe.letters),
         "tree": 16 * (nodes + BYTE_NODES),
         "tokens": FIRST_ENTRY + entries,
         "texts": (MAX_LENGTH + 1) * (FIRST_ENTRY + entries),
@@ -79,11 +88,14 @@ def _rates(addend: Addend) -> list[int]:
 
 def _set_summer(summer: Summer, recipe: TokenRecipe) -> None:
     for place, addend in enumerate(recipe.words + recipe.letters):
-        source = summer.sources.at(place)
+        source = summer.storage.at(place)
         source.context, source.rates.lanes[:] = context_for(addend.context, place), _rates(addend)
     ctypes.memmove(summer.next_history, _next_history(), ctypes.sizeof(summer.next_history))
     summer.key_shift = key_shift(recipe.table_bits)
-    summer.inputs, summer.final_trust_rate = len(recipe.words), recipe.trust_rate * RATE_SCALE
+    for root, (first, addends) in enumerate([(0, recipe.words), (len(recipe.words), recipe.letters)]):
+        sources = summer.sources[root]
+        sources.address, sources.length = ctypes.addressof(summer.storage.at(first)), len(addends)
+    summer.final_trust_rate = recipe.trust_rate * RATE_SCALE
 
 
 class TokenCoder:
@@ -93,10 +105,10 @@ class TokenCoder:
         self._kernel = CODE[text is None]
         self._stop = 0  # of the last call
         model = self._model = arena.new(*parts(recipe, text is None))
-        model.core, model.separator = ctypes.pointer(core), recipe.separator
-        model.joiner, model.echo_context = recipe.joiner, context_for(recipe.echo_context, 0)
+        model.core, model.lead = ctypes.pointer(core), LOOK_AHEAD
+        model.separator, model.joiner = recipe.separator, recipe.joiner
         contexts = (addend.context for addend in recipe.words + recipe.letters)
-        model.used = features_used((*contexts, recipe.hit_context, recipe.echo_context))
+        model.used = features_used((*contexts, recipe.hit_context))
         _set_summer(model.summer, recipe)
         set_matching(model, recipe, TOKEN_BYTES)
 

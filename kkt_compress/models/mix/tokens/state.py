@@ -4,7 +4,6 @@ import enum
 from ctypes import (
     POINTER,
     Structure,
-    c_int8,
     c_int16,
     c_int32,
     c_int64,
@@ -15,7 +14,7 @@ from ctypes import (
 )
 
 from ....native.runtime.buffers import span, vector
-from ..state import HINTS, MAX_CONTEXTS, ByteTable, Context, Core, Match, Nodes, Path
+from ..state import HINTS, MAX_CONTEXTS, TURNS, ByteTable, Context, Core, Hashes, Match, Nodes, Path, Turn
 
 # A word starts at one root of the code tree. If it is spelled, its other letters start at the second.
 WORD_ROOT, LETTER_ROOT, ROOTS = 0, 1, 2
@@ -43,8 +42,6 @@ TOKEN_BYTES = 2  # the high one first, so that the match model can read tokens a
 STATES = 16  # of a slot's history
 STAGES = 4  # a nibble is its token's first or a later one, and the expected token's last or not
 LEVELS = 3  # of the tree that have their own trust; deeper ones share the last
-MAX_NESTING = 64
-ECHO_BITS = 12
 
 Text = vector(c_uint8, MAX_LENGTH + 1)
 
@@ -61,16 +58,12 @@ class Token(Structure):
     _fields_ = (
         ("tail", c_uint64),  # its last bytes, the last lowest
         ("code", c_uint32),  # its nibbles, the first lowest, under a 1
-        ("stem", c_uint16),  # a hash of its letters; 0 if it has none
         ("tail_bits", c_uint8),
         ("klass", c_uint8),  # the first two nibbles of its code, the first highest
         ("length", c_uint8),
         ("flags", c_uint8),
         ("width", c_uint8),  # bytes after its last line feed
         ("separators", c_uint8),  # likewise
-        ("nesting", c_int8),  # 1 if it opens more brackets than it closes, -1 if fewer
-        ("bracket", c_uint8),  # the last that it opens
-        ("near", c_uint16),  # the first three nibbles of its code, the first highest
     )
 
 
@@ -96,14 +89,12 @@ class Pending(Structure):
 
     _fields_ = (
         ("counters", Nodes),
-        ("first_bucket", c_int64),  # for this token, in bytes from the table's start
         ("slot", c_int64),
         ("source", POINTER(Source)),
         ("cell", c_uint8),  # of the source's trust
         ("check", c_uint8),
         ("history", c_uint8),
-        ("next_check", c_uint8),  # for this token
-        ("padding", c_uint8 * 4),
+        ("padding", c_uint8 * 13),
     )
 
 
@@ -119,8 +110,9 @@ class Summer(Structure):
         ("trust_rate", Nodes),
         ("table", span(c_uint8)),  # of slots, laid out as the core's
         ("key_shift", c_int64),
-        ("sources", span(Source)),  # for each root in turn
-        ("inputs", c_int64),  # at each root
+        ("storage", span(Source)),
+        ("sources", span(Source) * ROOTS),  # parts of the storage
+        ("inputs", c_int64),  # that are pending
         ("hint", c_int64),
         ("path", POINTER(Path)),  # of the last nibble, not yet learned from
         ("nibble", c_int64),
@@ -135,10 +127,7 @@ class Place(Structure):
     _fields_ = (
         ("width", c_int64),
         ("separators", c_int64),
-        ("lead", c_int64),  # the line's first stem
         ("line_break", c_int64),  # the token that began it, indent and all
-        ("nesting", c_int64),
-        ("brackets", c_uint16 * MAX_NESTING),  # each open one, above a byte of the stem before it
     )
 
 
@@ -167,8 +156,8 @@ class TokenModel(Structure):
         ("hit_shift", c_int64),
         ("separator", c_int64),
         ("joiner", c_int64),
-        ("echo_context", Context),
-        ("echo_place", c_int64),  # of the next word
-        ("echoes", c_uint16 * (1 << ECHO_BITS)),
         ("place", Place),
+        ("lead", c_int64),  # tokens by which an encoder's features run ahead of its summer
+        ("turns", Turn * TURNS),
+        ("hashes", Hashes * TURNS),
     )

@@ -10,7 +10,7 @@ from ...mix.machine import EDGE
 from ...mix.recipe import Mixing
 from ..mixers import MODEL_STEPS, Mixers, table_bits_for, words
 from ..resizing import Meter
-from .state import IDLE_PENALTY, MARGIN, MAX_ITEM, MAX_SIZE, SELECTOR, Sequences, Spelling
+from .state import IDLE_PENALTY, MARGIN, MAX_ITEM, MAX_SIZE, Sequences, Spelling
 
 CODE_ITEMS = {
     decoding: Kernel(f"{__package__}.kernels.coding", "code_items", decoding) for decoding in (False, True)
@@ -20,9 +20,9 @@ SLICE = 1 << 16  # bytes between chances to cancel
 NIBBLE_STEPS = 4  # the work of a nibble, beside a step for each context
 MAX_INDEX_BITS = 22
 NAME_CONTEXTS = 2
-MIXERS_MEMORY = 3 << 20  # their rows of weights, and all else rounded up
-# The learning rates of weights and of biases.
-NUMBER_RATES, BASE_RATES, NAME_RATES, QUALITY_RATES = (60, 20), (50, 10), (100, 8), (50, 8)
+MIXERS_MEMORY = 3 << 20  # their weights, and all else rounded up
+# Of weights and of biases, for numbers, bases, names and qualities.
+RATES = (60, 20), (80, 20), (160, 20), (80, 16)
 
 
 class Effort(NamedTuple):
@@ -76,11 +76,10 @@ class Model(Mixers):
         state.text.data.point_at(data)
         for letters in (state.letters, state.scores):
             letters.point_at(self.allocate(c_uint8, min(size, MAX_ITEM) + 1))
-        counts = effort.base_contexts, NAME_CONTEXTS, effort.quality_contexts
-        mixings = [Mixing(words(0), (), *NUMBER_RATES)] + [
-            Mixing(words(*range(count)), words(SELECTOR), *rates)
-            for count, rates in zip(counts, (BASE_RATES, NAME_RATES, QUALITY_RATES), strict=True)
-        ]
+        counts = 1, effort.base_contexts, NAME_CONTEXTS, effort.quality_contexts
+        mixings = (
+            Mixing(words(*range(count)), (), *rates) for count, rates in zip(counts, RATES, strict=True)
+        )
         self._mixers = [self.new_mixer(mixing, number) for number, mixing in enumerate(mixings)]
         state.number_mixer, state.base_mixer, state.names.mixer, state.qualities.mixer = self._mixers
         for spelling, symbols in zip((state.names, state.qualities), spellings, strict=True):

@@ -13,8 +13,6 @@ NO_ENDING, LF, CRLF = range(3)  # of a line; each is also its length
 ALPHABETS = b"ACGT", b"acgt", b"ACGU", b"acgu"  # a base's complement is 3 minus its place
 REPEATED = len(ALPHABETS)  # in place of an alphabet: one byte, over and over
 
-SELECTOR = 3  # the feature word that picks a mixer's weights
-
 IDLE_PENALTY = 1 << 12
 MARGIN = 32  # bases of zeros at each end of the history, so that a window needs no checks
 PLACE_BITS = 26  # of a place in the history's first half

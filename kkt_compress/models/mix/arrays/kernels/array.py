@@ -134,7 +134,7 @@ def _code_fresh(core: Record, model: Record, decoding: bool, word: int) -> int:
     if _flag(core, decoding, model.strays, model.gaps[west], is_stray):
         word, residual = steps.code_bits(core.coder, decoding, word, 8 * numbers.width), 0
     else:
-        residual = samples._code_residual(core, core.coder, decoding, False, residual, shift)
+        residual = samples.code_residual(core, core.coder, decoding, False, residual, shift)
         cell = (quarters >> 2) + residual
         if not form.is_float:
             key = cell

@@ -10,15 +10,17 @@ from ...features import shift_of
 from ...kernels import matching
 from ...kernels.nibbles import hash_of
 from ...kernels.tracking import bytes_before
-from ...state import DIVERGED, RULED_OUT
+from ...state import DIVERGED, RULED_OUT, TURNS
 from ..state import (
     ENDS_IN_WORD,
     INNER,
+    LETTER_ROOT,
     MAX_LENGTH,
     SPACED,
     SPELLING,
     STAGES,
     TOKEN_BYTES,
+    WORD_ROOT,
     Text,
     TokenModel,
 )
@@ -27,6 +29,7 @@ from .tracking import MATCH, track
 
 ROOTS_SHIFT, GUESS = shift_of("roots"), shift_of("guess")
 LAST_NIBBLE = 1 << 5  # a code below this has one nibble left, under its 1
+THREE_NIBBLES = 1 << 12
 read_text, write_text = reader(Text), writer(Text)
 
 
@@ -47,77 +50,122 @@ def _write(data: View, position: int, spaced: int, model: Record, number: int) -
 
 
 @inline
-def _code_token(
-    core: Record, model: Record, decoding: bool, root: int, codes: tuple[int, int], hint: int
-) -> int:
-    """`codes` are those of the token and of the expected one."""
-    (code, expected), summer = codes, model.summer
-    summing.hash_contexts(summer, model.features, root)
+def _root_after(flags: int) -> int:
+    return choose(flags & SPELLING != 0, LETTER_ROOT, WORD_ROOT)
+
+
+@inline
+def _with_next(model: Record, node: int, code: int) -> tuple[int, int]:
+    """A node, and the one that a code leads to from there, if it goes on."""
+    return node, max(model.tree[node * 16 + (code & 15)], node)
+
+
+@inline
+def _foresee(model: Record, root: int, hashes: Record, code: int) -> None:
+    """Ask for the slots of a token that is known, up to its fourth nibble."""
+    nodes = _with_next(model, model.roots[root], code)
+    summing.begin(model.summer, model.features, root, hashes, nodes)
+    if code >= THREE_NIBBLES:
+        third = model.tree[nodes[1] * 16 + (code >> 4 & 15)]
+        summing.fetch(model.summer, root, hashes, _with_next(model, third, code >> 8))
+
+
+@inline
+def _code_token(core: Record, model: Record, decoding: bool, flags: int, turn: Record, hashes: Record) -> int:
+    """`flags` are those of the token before."""
+    summer, number, guess = model.summer, 0 if decoding else turn.symbol, turn.expected
+    sure = turn.estimator >= model.sure
+    if sure and steps.code(core.coder, decoding, choose(number == guess, 1, 0), turn.estimator + HALF):
+        return guess
+    root = _root_after(flags)
+    hint = RULED_OUT if sure else turn.hint + matching.confidence_of(turn.estimator)
+    hint = choose((root == LETTER_ROOT) != (model.tokens[guess].flags & INNER != 0), DIVERGED, hint)
+    code, expected = model.tokens[number].code, model.tokens[guess].code
     node, depth = model.roots[root], 0
-    if not decoding:  # an encoder knows its way, and waits for most of a token's slots at once
-        second = max(model.tree[node * 16 + (code & 15)], node)
-        summing.fetch(summer, node)
-        summing.fetch(summer, second)
-        summing.fetch(summer, max(model.tree[second * 16 + (code >> 4 & 15)], second))
+    if decoding:  # it can only guess its way
+        summing.begin(summer, model.features, root, hashes, _with_next(model, node, expected))
     while node >= 0:
-        if decoding:
-            summing.fetch(summer, node)
+        if decoding and depth:
+            summing.fetch(summer, root, hashes, _with_next(model, node, expected))
         summing.learn(core, summer)
         stage = min(depth, 1) + choose(expected < LAST_NIBBLE, 2, 0)
         nibble = summing.code_nibble(
-            core, summer, decoding, code & 15, (root, node, depth), (expected & 15, hint * STAGES + stage)
+            core,
+            summer,
+            hashes,
+            decoding,
+            code & 15,
+            (root, node, depth),
+            (expected & 15, hint * STAGES + stage),
         )
         hint = choose(nibble == expected & 15, hint, DIVERGED)
         node = model.tree[node * 16 + nibble]
         code >>= 4
         expected >>= 4
         depth += 1
-    return ~node
+    return ~node if decoding else number
 
 
 def code_tokens(decoding: bool) -> Any:
+    ring = 0 if decoding else TURNS - 1
+
     @entry(TokenModel)
     def run(model: Record, stop: int) -> int:
         """Code tokens until they reach `stop` in the block, or the history is full."""
         # The match model follows the tokens as it does a block's bytes.
         core, data, history, tokens = local_copy(model.core), model.core.data, model.history, model.tokens
         core.data, core.match = history, model.match
-        coder, match, features = core.coder, core.match, model.features
+        match, features, lead = core.match, model.features, choose(decoding, 0, model.lead)
         cursor, position, flags = model.cursor, model.position, model.flags
         recent, older = bytes_before(history, cursor), bytes_before(history, cursor - 8)
-        while position < stop and cursor < len(history):
-            matching.locate(core, model, recent, older)
-            number = 0 if decoding else _token_at(history, cursor)
-            guess = _token_at(history, cursor - match.distance)
-            standing = core.constants.standings[match.state]
-            expected, roots = tokens[guess], flags & SPELLING | tokens[guess].flags & INNER
-            features[MATCH] = expected.klass | standing.feature | roots << ROOTS_SHIFT | guess << GUESS
-            index = shift_right(hash_of(model.hit_context, features), model.hit_shift)
-            estimator = model.hits[index]
-            sure = estimator >= model.sure
-            if sure and steps.code(coder, decoding, choose(number == guess, 1, 0), estimator + HALF):
-                number, hit = guess, 1
-            else:
-                hint = RULED_OUT if sure else standing.hint + matching.confidence_of(estimator)
-                hint = choose((roots == SPELLING) | (roots == INNER), DIVERGED, hint)
-                root, codes = choose(flags & SPELLING != 0, 1, 0), (tokens[number].code, expected.code)
-                coded = _code_token(core, model, decoding, root, codes, hint)
-                number = coded if decoding else number
-                hit = choose(number == guess, 1, 0)
-            matching.look_up(core, cursor)
-            token = tokens[number]
-            spaced = choose(flags & ENDS_IN_WORD != 0, token.flags & SPACED, 0)
-            if decoding:
-                write_u16(history, cursor, shift_right(swap_bytes(number), 48))
-                _write(data, position, spaced, model, number)
-            cursor, position, flags = cursor + TOKEN_BYTES, position + spaced + token.length, token.flags
-            model.hits[index] = matching.count_hit(core.constants, estimator, hit)
-            match.state = standing.next[hit]
-            recent, older = recent << 16 | number, older << 16 | shift_right(recent, 48)
-            track(model, number, token, spaced)
-            matching.compare(core, model, cursor, recent, older, 1)
+        flags_before_due = flags
+        seen = due = number = index = 0  # tokens that the match model has seen, and that have been coded
+        while True:
+            is_more = position < stop and cursor < len(history)
+            if not is_more and (decoding or due == seen):
+                break
+            turn, standing = model.turns[seen & ring], core.constants.standings[match.state]
+            if is_more:
+                matching.locate(core, model, recent, older)
+                guess = turn.expected = _token_at(history, cursor - match.distance)
+                expected, roots = tokens[guess], flags & SPELLING | tokens[guess].flags & INNER
+                features[MATCH] = expected.klass | standing.feature | roots << ROOTS_SHIFT | guess << GUESS
+                index = shift_right(hash_of(model.hit_context, features), model.hit_shift)
+                turn.estimator, turn.hint = model.hits[index], standing.hint
+                if not decoding:
+                    number = turn.symbol = _token_at(history, cursor)
+                    if (turn.estimator < model.sure) | (number != guess):
+                        _foresee(model, _root_after(flags), model.hashes[seen & ring], tokens[number].code)
+                    matching.foresee(core, model, cursor)
+                    matching.look_up(core, cursor)
+                seen += 1
+            if decoding or due + lead < seen or not is_more:
+                coded = _code_token(
+                    core,
+                    model,
+                    decoding,
+                    flags_before_due,
+                    model.turns[due & ring],
+                    model.hashes[due & ring],
+                )
+                if decoding:
+                    number = coded
+                    matching.look_up(core, cursor)
+                flags_before_due, due = tokens[coded].flags, due + 1
+            if is_more:
+                token, hit = tokens[number], choose(number == turn.expected, 1, 0)
+                spaced = choose(flags & ENDS_IN_WORD != 0, token.flags & SPACED, 0)
+                if decoding:
+                    write_u16(history, cursor, shift_right(swap_bytes(number), 48))
+                    _write(data, position, spaced, model, number)
+                cursor, position, flags = cursor + TOKEN_BYTES, position + spaced + token.length, token.flags
+                model.hits[index] = matching.count_hit(core.constants, turn.estimator, hit)
+                match.state = standing.next[hit]
+                recent, older = recent << 16 | number, older << 16 | shift_right(recent, 48)
+                track(model, number, token, spaced)
+                matching.compare(core, model, cursor, recent, older, 1)
         model.cursor, model.position, model.flags = cursor, position, flags
-        model.core.coder, model.match = coder, match
+        model.core.coder, model.match = core.coder, match
         return 0
 
     return run

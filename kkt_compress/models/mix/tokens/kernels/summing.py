@@ -40,18 +40,32 @@ ERROR_SHIFT, DITHER_SHIFT, COUNT_OFFSET = 10, 2, 17 + 4 * 9
 
 
 @inline
-def hash_contexts(summer: Record, features: View, root: int) -> None:
-    """Find each context's first bucket and its check, which hold for the whole of a token."""
-    inputs, key_shift = summer.inputs, summer.key_shift
-    for i in range(inputs):
-        key = shift_right(hash_of(summer.sources[root * inputs + i].context, features), key_shift)
-        summer.pending[i].first_bucket, summer.pending[i].next_check = (key >> 8) * BUCKET_BYTES, key
+def _bucket(table: View, hashed: int, node: int) -> int:
+    """A context's buckets follow one another by node, so those of a token's first nibbles share a page."""
+    return (hashed // (256 // BUCKET_BYTES) + node * BUCKET_BYTES) & (len(table) - 2 * BUCKET_BYTES)
 
 
 @inline
-def _bucket(table: View, pending: Record, node: int) -> int:
-    """A context's buckets follow one another by node, so those of a token's first nibbles share a page."""
-    return (pending.first_bucket + node * BUCKET_BYTES) & (len(table) - BUCKET_BYTES - 1)
+def _fetch(table: View, hashed: int, nodes: tuple[int, int]) -> None:
+    prefetch(table, _bucket(table, hashed, nodes[0]))
+    prefetch(table, _bucket(table, hashed, nodes[1]))
+
+
+@inline
+def begin(summer: Record, features: View, root: int, hashes: Record, nodes: tuple[int, int]) -> None:
+    """Hash a token's contexts, each as its first bucket above its check, and fetch the slots at two nodes."""
+    table, key_shift, sources = summer.table, summer.key_shift, summer.sources[root]
+    for i in range(len(sources)):
+        hashed = hashes.inputs[i] = shift_right(hash_of(sources[i].context, features), key_shift)
+        _fetch(table, hashed, nodes)
+
+
+@inline
+def fetch(summer: Record, root: int, hashes: Record, nodes: tuple[int, int]) -> None:
+    """Start to bring the slots at two more nodes of the code tree into the cache."""
+    table = summer.table
+    for i in range(len(summer.sources[root])):
+        _fetch(table, hashes.inputs[i], nodes)
 
 
 @inline
@@ -81,16 +95,10 @@ def learn(core: Record, summer: Record) -> None:
 
 
 @inline
-def fetch(summer: Record, node: int) -> None:
-    """Start to bring the slots at a node of the code tree into the cache."""
-    for i in range(summer.inputs):
-        prefetch(summer.table, _bucket(summer.table, summer.pending[i], node))
-
-
-@inline
 def code_nibble(
     core: Record,
     summer: Record,
+    hashes: Record,
     decoding: bool,
     nibble: int,
     place: tuple[int, int, int],
@@ -101,14 +109,15 @@ def code_nibble(
     `hint` is the match model's expected nibble, and which of the summer's hints says how far to trust it.
     """
     (root, node, depth), (expected, trust) = place, hint
-    table, constants, inputs = summer.table, core.constants, summer.inputs
+    table, constants, sources = summer.table, core.constants, summer.sources[root]
     summer.hint, summer.hint_signs = trust, constants.signs[expected]
     total = times_sign(summer.hints[trust], constants.signs[expected])
     cells = min(depth, LEVELS - 1) * STATES
-    for i in range(inputs):
-        pending, source = summer.pending[i], summer.sources[root * inputs + i]
-        check = pending.next_check
-        slot, home = find_slot(table, _bucket(table, pending, node), check)
+    summer.inputs = len(sources)
+    for i in range(len(sources)):
+        pending, source = summer.pending[i], sources[i]
+        check = hashes.inputs[i] & 255
+        slot, home = find_slot(table, _bucket(table, hashes.inputs[i], node), check)
         history, counters = table[slot + HISTORY], read_nodes(table, slot)
         cell = cells + (history >> 4)
         recency = times_sign(source.trust[cell], constants.signs[history & 15])

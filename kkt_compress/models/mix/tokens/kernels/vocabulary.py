@@ -4,8 +4,7 @@ from .....coder import HALF, steps
 from .....native.compiler.jit import Record, View, entry, inline
 from .....native.compiler.scalars import choose
 from ...kernels.nibbles import all_nodes
-from ...kernels.tracking import extend_hash
-from ...state import CONFIDENCES, DIVERGED, RULED_OUT, SPARE_SLOT
+from ...state import CONFIDENCES, DIVERGED, RULED_OUT
 from ..state import (
     BYTE_NODES,
     ENDS_IN_WORD,
@@ -31,7 +30,6 @@ PREPARE, DECODE_TREE = Stage.PREPARE.value, Stage.DECODE_TREE.value
 TEXT_BYTES = MAX_LENGTH + 1
 MAX_TAIL_BITS = 56
 LINE_FEED, ZERO, NINE = b"\n09"
-OPENING, CLOSING = tuple(b"([{<"), tuple(b")]}>")
 
 # Where the trust in the match model starts, as log2-odds times 2^10.
 MATCH_TRUST, TRUST_PER_CONFIDENCE, RULED_OUT_TRUST = 500, 500, -3000
@@ -46,10 +44,7 @@ def _prepare(model: Record) -> None:
         trust = MATCH_TRUST + TRUST_PER_CONFIDENCE * (hint % CONFIDENCES)
         trust = trust if hint < DIVERGED else RULED_OUT_TRUST if hint == RULED_OUT and is_last else 0
         summer.hints[index] = all_nodes(trust)
-    # The first nibble has none before it to learn from. The trust rate is still zero, so it teaches nothing.
-    summer.path = core.constants.paths[0]
-    for i in range(len(summer.pending)):
-        summer.pending[i].source, summer.pending[i].slot = summer.sources[0], len(summer.table) + SPARE_SLOT
+    summer.path = core.constants.paths[0]  # the first nibble has none before it, and no inputs to teach
     root = model.roots[LETTER_ROOT] = len(model.tree) // 16 - BYTE_NODES
     for byte in range(FIRST_ENTRY):
         token, node = model.tokens[byte], root + 1 + (byte >> 4)
@@ -64,22 +59,17 @@ def _describe(model: Record, token: Record, start: int) -> None:
     """Fill in what the contexts need to know of a token's bytes, which are at `start` in the texts."""
     spaced, letters = token.flags & SPACED, model.core.constants.letters
     token.tail, token.width = model.joiner * spaced, spaced
-    nesting = byte = 0
+    byte = 0
     for offset in range(token.length):
         byte = model.texts[start + offset]
         token.tail = (token.tail << 8 | byte) & (1 << MAX_TAIL_BITS) - 1
-        token.stem = choose(letters[byte] != 0, extend_hash(token.stem, letters[byte], 16), token.stem)
         token.width = choose(byte == LINE_FEED, 0, token.width + 1)
         token.separators = choose(
             byte == LINE_FEED, 0, token.separators + choose(byte == model.separator, 1, 0)
         )
         token.flags |= choose(byte == LINE_FEED, HAS_LINE_FEED, 0)
-        if byte in OPENING:
-            nesting, token.bracket = nesting + 1, byte
-        elif byte in CLOSING:
-            nesting -= 1
     token.flags |= choose((letters[byte] != 0) | (ZERO <= byte <= NINE), ENDS_IN_WORD, 0)
-    token.tail_bits, token.nesting = min(8 * (spaced + token.length), MAX_TAIL_BITS), max(min(nesting, 1), -1)
+    token.tail_bits = min(8 * (spaced + token.length), MAX_TAIL_BITS)
 
 
 @inline
@@ -141,7 +131,7 @@ def _build_tree(model: Record, nodes: int) -> None:
         token, parent = model.tokens[FIRST_ENTRY + child - nodes], branches[parents[child]]
         code = parent.code | token.code << 4 * parent.depth
         token.code, token.klass = code | 16 << 4 * parent.depth, (code & 15) << 4 | code >> 4 & 15
-        token.near, token.flags = token.klass << 4 | code >> 8 & 15, token.flags | parent.root
+        token.flags |= parent.root
 
 
 @entry(TokenModel)

@@ -13,8 +13,7 @@ from .....native.compiler.jit import Record, View, entry, inline
 from .....native.compiler.records import local_copy
 from .....native.compiler.scalars import bit_length, choose, shift_right
 from ....mix.kernels.nibbles import code_nibble, prepare_nibble
-from ....mix.kernels.samples import _code_residual as code_residual
-from ....mix.kernels.samples import _quarter_octaves as quarter_octaves
+from ....mix.kernels.samples import code_residual, quarter_octaves
 from ..markers import COEFFICIENTS
 from ..state import RECIPROCAL_BITS, Picture
 from . import forecast

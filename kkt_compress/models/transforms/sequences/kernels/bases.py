@@ -4,16 +4,10 @@ from .....native.compiler.jit import Record, View, inline
 from .....native.compiler.scalars import bit_length, choose, count_ones, trailing_zeros
 from ....mix.kernels.nibbles import code_nibble, prepare_nibble
 from ....mix.state import CONFIDENCES, MISS_CLASSES
-from ..state import REPEATED, SELECTOR
+from ..state import REPEATED
 from .letters import ALPHABETS_OF, BASE_OF, LETTERS
 from .strands import LAST_8, advance, frame
 from .symbols import ALPHABET, BYTE, STRETCH, code_number
-
-
-@inline
-def _grade(match: Record) -> int:
-    """From 1 for a match that has not missed for long to 7 for a poor one."""
-    return min(max(match.penalty + 17, 8) >> 3, 3) + min(max(match.penalty, 0) // 20, 4)
 
 
 @inline
@@ -26,7 +20,6 @@ def _set_features(strands: Record, features: View) -> int:
     )
     features[1] = frame(strands) | (recent & 3) << 4
     features[2] = recent & 0x3FFFF
-    features[SELECTOR] = choose(is_active, _grade(match), 0)
     standing = (bit_length(match.length) + 1) * MISS_CLASSES + min(count_ones(match.misses & LAST_8), 3)
     confidence = 3 - min((count_ones(match.misses) + 2) // 3, 3)
     return choose(is_active, standing * CONFIDENCES + confidence, 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .....native.compiler.jit import Record, View, inline
 from ....mix.kernels.nibbles import HASH_A
-from ..state import MAX_ITEM, SELECTOR
+from ..state import MAX_ITEM
 from .items import LINE_FEED, put
 from .symbols import SAME_FIELDS, code_byte, code_number
 
@@ -45,7 +45,6 @@ def _spell(
         over = data[above[0] + offset] if above[0] + offset < above[1] else 0
         features[0] = field | agrees << 6 | min(offset, 15) << 7 | (over if agrees else 0) << 11
         features[1] = spelled + field
-        features[SELECTOR] = field | min(offset, 7) << 6
         byte = code_byte(model.names, core, decoding, 0 if decoding else data[position])
         put(text, decoding, byte)
         spelled = (spelled + byte + 1) * HASH_A

@@ -6,7 +6,6 @@ between two. A nanopore read's qualities depend on the bases on both sides.
 
 from .....native.compiler.jit import Record, inline
 from .....native.compiler.scalars import bit_length
-from ..state import SELECTOR
 from .letters import BASE_OF
 from .symbols import code_byte
 
@@ -22,11 +21,9 @@ def code_qualities(model: Record, core: Record, decoding: bool, count: int) -> N
     for place in range(count):
         bases = (bases << 2 | BASE_OF[letters[min(place + 2, count - 1)]]) & NEAR_MASK
         rough = bit_length(unrest >> FINE - 2)
-        stage = place >> 3 if place < 128 else 8 + bit_length(place)
         features[0] = max(q2, q3) | (slow >> FINE) << 8 | rough << 16
         features[1] = q1 | min(place, 255) << 8
         features[2] = q1 >> 1 | bases << 8
-        features[SELECTOR] = stage | rough << 8
         score = scores[place] = code_byte(model.qualities, core, decoding, scores[place])
         if place == 0:
             q1, slow = score, score << FINE
