@@ -18,7 +18,10 @@ NOTES = """\
 The input is kept unless --rm is given. An output file appears under its name only when it is complete, with
 the input's owner, permissions and times. Sizes are in powers of 1024, as in 4096, 64M or 1GiB.
 
-With -dcf, gzip, bzip2 and xz data is decoded too, and plain data is copied."""
+With -dcf, gzip, bzip2 and xz data is decoded too, and plain data is copied.
+
+From level 3 up, zip, gzip, PDF, PNG, JPEG, base64 and hex data is unpacked, and rebuilt exactly. It is
+unpacked less if memory is short."""
 
 ENVIRONMENT = (
     ("KKT_CACHE_DIR", "Where compiled kernels are kept. On Linux, ~/.cache/kkt and then /var/cache/kkt."),
