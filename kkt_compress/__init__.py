@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .streams.oneshot import compress, decompress
     from .streams.options import FLUSH_BLOCK
 
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"
 
 __all__ = [
     "FLUSH_BLOCK",
