@@ -23,6 +23,12 @@ def test_digits_cost_little_more_than_what_they_encode(name):
     assert len(round_trip(ENCODINGS[name](TEXT))) < len(compress(TEXT)) * 1.01 + 150
 
 
+def test_the_alphabet_is_told_by_digits_that_come_late():
+    data = b"~~~???".join(TEXT[start : start + 3000] for start in range(0, 30_000, 3000))
+    assert b"-" not in (url_safe := base64.urlsafe_b64encode(data))[:4000]
+    assert len(round_trip(url_safe)) <= len(compress(base64.b64encode(data))) + 2
+
+
 @pytest.mark.parametrize("name", ["mail", "PHP's JSON", "hex"])
 def test_what_they_encode_is_unpacked(name):
     for data in (deflated(TEXT), png(120, 100), jpegs.photo(320, 240)):

@@ -7,7 +7,7 @@ from ....native.runtime.buffers import span
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _SHARED = _LETTERS + _LETTERS.lower() + b"0123456789"
 ALPHABETS = b"0123456789abcdef", b"0123456789ABCDEF", _SHARED + b"+/", _SHARED + b"-_"
-BASE64 = 2  # the first alphabet with 6 bits to a digit
+BASE64, URL_SAFE = 2, 3  # the alphabets with 6 bits to a digit
 ESCAPES = rb"\u002B", rb"\/"  # of the digits 62 and 63, as some writers of JSON have them
 
 MAX_SIZE = 1 << 27  # of a range, which is undone without a chance to cancel

@@ -9,7 +9,7 @@ import numpy as np
 from .....native.compiler.jit import Record, View, entry, inline
 from .....native.compiler.scalars import bit_length, trailing_zeros
 from ...kernels.lanes import ALL, LANES, between, read_lanes, where
-from ..state import ALPHABETS, BASE64, MAX_SEPARATOR, MAX_WIDTH, MIN_LINE, PROBE, Conversion
+from ..state import ALPHABETS, BASE64, MAX_SEPARATOR, MAX_WIDTH, MIN_LINE, PROBE, URL_SAFE, Conversion
 from .writing import ESCAPE_BYTES, ESCAPE_STARTS, FIRST_ESCAPED, bits_of
 
 # Shorter runs are mostly hashes, which the mixer codes about as well.
@@ -243,6 +243,21 @@ def run_in_word(run: Record, data: View, start: int, stop: int) -> tuple[bool, i
 
 
 @inline
+def _decode_run(run: Record, data: View, plain: View, written: int) -> None:
+    """A probe may hold neither of the digits in which the alphabets of base64 differ, so the run decides."""
+    url_safe_stop = 0
+    if run.style.alphabet == BASE64:
+        run.style.alphabet = URL_SAFE
+        _read_run(run, data, len(data), data, -1)
+        url_safe_stop, run.style.alphabet = run.stop, BASE64
+    while True:
+        _read_run(run, data, len(data), plain, written)
+        if run.stop + MIN_LINE > url_safe_stop:  # a few more are only the dashes of what follows
+            return
+        run.style.alphabet = URL_SAFE
+
+
+@inline
 def _put_number(conversion: Record, number: int) -> None:
     while True:
         conversion.side[conversion.side_at] = number & 0x7F | (0x80 if number > 0x7F else 0)
@@ -281,7 +296,7 @@ def read_runs(conversion: Record, _: int) -> int:
             gap = run.start - conversion.text_at
             for offset in range(gap):
                 plain[conversion.plain_at + offset] = text[conversion.text_at + offset]
-            _read_run(run, text, len(text), plain, conversion.plain_at + gap)
+            _decode_run(run, text, plain, conversion.plain_at + gap)
             _put_number(conversion, gap)
             _put_number(conversion, run.length)
             _put_style(conversion)
