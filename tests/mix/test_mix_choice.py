@@ -73,6 +73,13 @@ def test_a_table_compresses_as_well_however_it_is_saved(separator, ending):
     assert len(compress(saved)) < 1.03 * len(compress(clean))
 
 
+def test_separators_in_quotes_do_not_hide_a_table():
+    rng = random.Random(0)
+    rows = (",".join(f'"{rng.randrange(2000):,}"' for _ in range(8)) for _ in range(2000))
+    (block,) = list_blocks(io.BytesIO(compress("\r\n".join(rows).encode())))
+    assert "fields by ','" in block.describe()
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
 @pytest.mark.parametrize("kind", [samples.table, samples.prose, samples.markup])
 def test_utf16_compresses_as_well_as_ascii(kind, encoding):

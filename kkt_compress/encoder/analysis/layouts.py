@@ -3,6 +3,7 @@
 import collections
 import enum
 import itertools
+import re
 from typing import NamedTuple
 
 from .findings import MAX_PLACES, Kind
@@ -14,6 +15,7 @@ PARTS, LONGEST_PART = 16, 4
 
 TEXT_SAMPLE, TEXT_LINES = 4096, 32
 SEPARATORS = b",\t;|"
+QUOTED_FIELD = re.compile(rb'(?<![^%b])"[^"]*"(?![^%b\r])' % (SEPARATORS, SEPARATORS))  # it may hold some
 MIN_TABLE_LINES = 3
 TABLE_LINES = 60  # percent of lines that have the same number of separators; all of them, if that is 1
 # In up to so many bytes, lines with fewer separators are seldom a table that repays spelling out its recipe.
@@ -189,7 +191,7 @@ def _text_layout(surveyor: Surveyor, start: int, stop: int) -> Layout:
     """A table if most lines have the same number of some separator."""
     sample = _middle(surveyor, start, stop, TEXT_SAMPLE)
     ending = b"\n" if b"\n" in sample else b"\r"
-    lines = sample.split(ending, TEXT_LINES)[1:-1]
+    lines = [QUOTED_FIELD.sub(b"", line) for line in sample.split(ending, TEXT_LINES)[1:-1]]
     best, layout = 0, TEXT
     least = 1 if stop - start > SHORT_TABLE else MIN_SHORT_SEPARATORS
     for separator in SEPARATORS:
