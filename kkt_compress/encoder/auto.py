@@ -8,10 +8,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..models.base import Coded, Encoder, Progress, Settings
-from ..models.mix import header
 from ..native.runtime.buffers import Buffer
 from . import by_name
-from .mix import MixEncoder
+from .mix import MixEncoder, coded_length
 from .packed.limits import MIN_LEVEL, Limits, ever_tighter, sorts_for
 from .packed.sites import Sites, may_hold_bases
 
@@ -33,7 +32,7 @@ class Plain(MixEncoder):
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         coded = super().encode(data, settings, progress)
-        order = _better_order(memoryview(data), _length(coded))
+        order = _better_order(memoryview(data), coded_length(coded))
         if order is None:
             return coded
         del coded  # its memory
@@ -58,8 +57,8 @@ class Unpacking(Plain):
         wrapped = wrap(memoryview(data), settings, self._limits, self._way_in, progress)
         if wrapped is None:
             return super().encode(data, settings, progress)
-        if is_contested(memoryview(data), wrapped.ranges, _length(wrapped.coded)):
-            return min(super().encode(data, settings, progress), wrapped.coded, key=_length)
+        if is_contested(memoryview(data), wrapped.ranges, coded_length(wrapped.coded)):
+            return min(super().encode(data, settings, progress), wrapped.coded, key=coded_length)
         return wrapped.coded
 
 
@@ -94,10 +93,6 @@ class Auto(MixEncoder):
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
         return Scout(settings).encoder_for(data, last=True).encode(data, settings, progress)
-
-
-def _length(coded: Coded) -> int:
-    return len(coded.payload) + header.length(coded.parameters)
 
 
 def _better_order(data: memoryview, length: int) -> int | None:

@@ -21,6 +21,11 @@ class Expense(NamedTuple):
     recipe: str
 
 
+def coded_length(coded: Coded) -> int:
+    """The bytes that depend on how a block is coded."""
+    return len(coded.payload) + header.length(coded.parameters)
+
+
 class MixEncoder:
     def check(self, settings: Settings) -> None:
         reject_other_options(settings)

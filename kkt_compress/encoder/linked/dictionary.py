@@ -4,8 +4,8 @@ from ...models import DICTIONARY
 from ...models.base import Coded, Encoder, Progress, Settings
 from ...models.linked import dictionary
 from ...models.linked.reference import Dictionary
-from ...models.mix import header
 from ...native.runtime.buffers import Buffer
+from ..mix import coded_length
 from .nested import Delegate, best_preset, encode_nested, sample_of
 
 SAMPLE = 1 << 15  # bytes of the dictionary that choose the preset
@@ -37,7 +37,7 @@ class WithDictionary(Delegate):
             nested, unprimed = encode_nested(data, self._inner, settings, counted)
             parameters = dictionary.write(reference, dictionary.UNPRIMED, nested)
             choices.append(Coded(DICTIONARY, parameters, unprimed))
-        return min(choices, key=lambda coded: len(coded.payload) + header.length(coded.parameters))
+        return min(choices, key=coded_length)
 
     def _preset(self) -> int:
         return best_preset(sample_of(self._reference.data[-dictionary.MAX_PRIMER :], SAMPLE))

@@ -16,7 +16,8 @@ from ...models.mix.pieces import SLACK
 from ...native.runtime.buffers import Buffer, allocate
 from ...native.runtime.kernel import Kernel, load_together
 from .. import scout_for
-from . import plans
+from ..mix import coded_length
+from . import plans, runs
 from .nested import ROOM, Delegate, encode_nested, encode_script
 from .state import KERNELS, Alignment, Match
 
@@ -47,6 +48,10 @@ def _longest_primer(size: int) -> int:
     return min(16 * size, 2 * size + (1 << 18), MAX_BLOCK_SIZE - size)
 
 
+def _most_copies(size: int) -> int:
+    return size // BYTES_PER_COPY + 2
+
+
 def _alignment(base: Dictionary, index: memoryview) -> Alignment:
     state = Alignment(stride=_stride(len(base.data)))
     state.base.point_at(base.data)
@@ -70,11 +75,17 @@ def _find_copies(base: Dictionary, data: memoryview, progress: Progress) -> list
     state = _alignment(base, index)
     state.data.point_at(data)
     matches = state.matches
-    matches.reserve(len(data) // BYTES_PER_COPY + 2)
+    matches.reserve(_most_copies(len(data)))
     for start in range(0, len(data), SLICE):
         ALIGN(state, start + SLICE)
         progress(0)
     return [copy for copy in matches.copies() if copy.length >= copies.MIN_LENGTH]
+
+
+def _without_edits(base: Dictionary, data: memoryview, found: list[Copy], progress: Progress) -> list[Copy]:
+    exact = [copy for copy in found if not copy.edited]
+    room = _most_copies(len(data)) - len(exact)
+    return sorted([*exact, *itertools.islice(runs.exact_runs(base.data, data, found, progress), room)])
 
 
 def _excerpts(found: Sequence[Copy], size: int, rest: int, base_size: int) -> list[range]:
@@ -89,8 +100,8 @@ def _excerpts(found: Sequence[Copy], size: int, rest: int, base_size: int) -> li
         first, last = max(middle - radius, 0) // PAGE, min((middle + radius) // PAGE + 1, base_size // PAGE)
         pages |= dict.fromkeys(range(first, last))
     kept = sorted(itertools.islice(pages, _longest_primer(size) // PAGE))
-    runs = ([*run] for _, run in itertools.groupby(enumerate(kept), lambda pair: pair[1] - pair[0]))
-    return [range(run[0][1] * PAGE, (run[-1][1] + 1) * PAGE) for run in runs][:size]
+    groups = ([*run] for _, run in itertools.groupby(enumerate(kept), lambda pair: pair[1] - pair[0]))
+    return [range(run[0][1] * PAGE, (run[-1][1] + 1) * PAGE) for run in groups][:size]
 
 
 class WithBase(Delegate):
@@ -106,11 +117,21 @@ class WithBase(Delegate):
         primed = plans.memory(buffer, settings.level)
         coding = max(primed, self._inner.encode_memory(settings, size), edits.memory(size))
         found = size // BYTES_PER_COPY * (ctypes.sizeof(Match) + copies.MEMORY_PER_COPY // 4)
-        return patch.base_memory(base_size, size) + _index_size(base_size) + found + 2 * size + coding
+        return patch.base_memory(base_size, size) + _index_size(base_size) + found + 3 * size + coding
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
-        data, base = memoryview(data), self._base
-        found = _find_copies(base, data, progress)
+        data = memoryview(data)
+        found = _find_copies(self._base, data, progress)
+        coded = self._patch(data, found, settings, progress)
+        if runs.edits_are_text(data, found):
+            found = _without_edits(self._base, data, found, progress)
+            other = self._patch(data, found, settings, lambda _: progress(0))
+            coded = min(coded, other, key=coded_length)
+        self._base.release()
+        return coded
+
+    def _patch(self, data: memoryview, found: list[Copy], settings: Settings, progress: Progress) -> Coded:
+        base = self._base
         edited = sum(copy.length for copy in found if copy.edited)
         edits_payload = self._edits(data, found, edited, progress)
         if edits_payload is None:
@@ -119,7 +140,6 @@ class WithBase(Delegate):
         progress(len(data) - edited - len(rest))
         excerpts, nested, payload = self._gaps(data, found, rest, settings, progress)
         script, script_payload = encode_script(patch.write_script(found, excerpts), settings, progress)
-        base.release()
         counts = len(found), len(excerpts), sum(map(len, excerpts)), edited, len(edits_payload)
         layout = patch.Layout(base.fingerprint, len(base.data), *counts, script, nested)
         return Coded(PATCH, layout.numbers(), b"".join([script_payload, edits_payload, payload]))
