@@ -5,11 +5,10 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Unpack
 
-from ..container.block import Block, decode_block
+from ..container.block import Block
 from ..container.header import LEAD_BYTES
 from ..container.reader import Chain
 from ..errors import KktError
-from ..models.base import ignore_progress
 from ..native.runtime.buffers import Buffer, as_bytes
 from .allowance import Allowance
 from .budget import Budget
@@ -92,7 +91,7 @@ class KktDecompressor:
         self.unused_data = b""  # what followed the stream, once `eof` is set
         self._budget = Budget(memory_limit)
         self._allowance = Allowance(output_limit)
-        self._linked = DecodeTasks(self._budget, self._allowance, open_reference(**references))
+        self._tasks = DecodeTasks(self._budget, self._allowance, open_reference(**references))
         self._chain = Chain()
         self._input = bytearray()
         self._position = 0  # of the next block's header, in the archive
@@ -155,10 +154,7 @@ class KktDecompressor:
         if len(self._input) < block.compressed_size:
             return False
         payload = self._input[block.header_size : block.compressed_size]
-        if block.is_linked:
-            self._output = memoryview(self._linked.decode(lambda: payload, block))
-        else:
-            self._output = memoryview(decode_block(payload, block, ignore_progress))
+        self._output = memoryview(self._tasks.decode(lambda: payload, block))
         del self._input[: block.compressed_size]
         self._position, self._block = block.end_position, None
         return True

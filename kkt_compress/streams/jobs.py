@@ -167,9 +167,9 @@ class DecodeTasks:
 
                 self._linked = linked.LinkedTasks(self._reference, self._skips, self._budget, self._allowance)
             return self._linked.make(payload, block, part)
-        memory = block.memory()
-        self._budget.require(memory)
-        return Task(decode_part, payload(), (block, part), block.size, memory)
+        memory, window = block.memory(), self._linked.held if self._linked else 0
+        self._budget.require(memory + window)
+        return Task(decode_part, payload(), (block, part), block.size, memory, window)
 
     def decode(self, payload: Callable[[], Buffer], block: Block) -> Buffer:
         """A whole block, on this thread."""

@@ -12,7 +12,7 @@ import pytest
 import kkt_compress as kkt
 from kkt_compress.container import linked
 from kkt_compress.container.header import encode_header
-from kkt_compress.encoder.linked import nested
+from kkt_compress.encoder.linked import nested, runs
 from kkt_compress.models.base import Settings, ignore_progress
 from kkt_compress.models.linked import reference
 from kkt_compress.streams.options import open_reference
@@ -127,6 +127,25 @@ def test_the_window_slides_and_is_charged():
     assert len(kkt.compress(FIRST * 2, long=BLOCK, block_size=BLOCK)) > 2 * len(FIRST)
 
 
+def test_an_ordinary_block_is_charged_for_the_window_around_it():
+    data = FIRST + OLD[:BLOCK] + FIRST
+    long, plain = (kkt.compress(data, long=long, block_size=BLOCK) for long in (True, False))
+    replaced, ordinary = blocks(long)[4], blocks(plain)[4]
+    mixed = long[: replaced.position] + plain[ordinary.position : ordinary.end_position]
+    needed = ordinary.memory() + len(FIRST)
+    assert kkt.KktDecompressor(memory_limit=needed).decompress(mixed) == data[: 5 * BLOCK]
+    with pytest.raises(kkt.MemoryLimitError):
+        kkt.KktDecompressor(memory_limit=needed - 1).decompress(mixed)
+
+
+def test_restoring_a_dictionary_is_charged_to_each_block():
+    shared = kkt.Dictionary(OLD[:2000])
+    with pytest.raises(kkt.OutputLimitError):
+        kkt.decompress(kkt.compress(b"x", 9, dictionary=shared) * 10, dictionary=shared, output_limit=5000)
+    archive = kkt.compress(NEW[:4096], 9, dictionary=shared, block_size=1024)
+    assert kkt.decompress(archive, dictionary=shared, output_limit=4096) == NEW[:4096]
+
+
 def test_a_block_fetches_only_what_it_needs(monkeypatch):
     archive = kkt.compress(FIRST * 2, long=True, block_size=BLOCK)
     fetched, decode = [], linked.decode_parts
@@ -167,6 +186,15 @@ def test_a_stream_with_too_many_parameters_gets_a_simpler_model():
 def test_patches_are_small():
     assert len(kkt.compress(NEW, patch_from=OLD)) < 900
     assert len(kkt.compress(program(48), patch_from=program(0))) < 500  # a thousand addresses have changed
+
+
+def test_changed_text_is_coded_as_gaps_where_that_is_shorter(monkeypatch):
+    lines = records(600)
+    lines[::8] = [line[:-20] + other[-20:] for line, other in zip(lines[::8], records(75, 1), strict=True)]
+    archive = kkt.compress(new := b"".join(lines), patch_from=OLD)
+    assert kkt.decompress(archive, patch_from=OLD) == new
+    monkeypatch.setattr(runs, "edits_are_text", lambda *_: False)
+    assert len(archive) < 0.9 * len(kkt.compress(new, patch_from=OLD))
 
 
 def test_a_mapped_base_must_not_change(tmp_path, monkeypatch):

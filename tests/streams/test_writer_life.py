@@ -15,7 +15,7 @@ from archives import noise, stored, text
 
 import kkt_compress as kkt
 from kkt_compress.container import ending
-from kkt_compress.streams import incremental, jobs
+from kkt_compress.streams import jobs
 
 BLOCK = 1 << 15  # enough for a thread
 STORE = {"model": "store", "block_size": BLOCK}
@@ -261,7 +261,7 @@ def test_a_buffer_that_changes_while_it_is_compressed_gives_an_archive_that_deco
 
 
 def test_an_interrupted_decompressor_raises_from_then_on(monkeypatch):
-    decompressor, decode = kkt.KktDecompressor(), incremental.decode_block
+    decompressor, decode = kkt.KktDecompressor(), jobs.decode_block
 
     def interrupt_the_second(payload, block, progress):
         if block.start:
@@ -269,7 +269,7 @@ def test_an_interrupted_decompressor_raises_from_then_on(monkeypatch):
             raise KeyboardInterrupt
         return decode(payload, block, progress)
 
-    monkeypatch.setattr(incremental, "decode_block", interrupt_the_second)
+    monkeypatch.setattr(jobs, "decode_block", interrupt_the_second)
     with pytest.raises(KeyboardInterrupt):
         decompressor.decompress(stored(noise(3000)))
     with pytest.raises(ValueError, match="interrupted"):

@@ -25,6 +25,7 @@ LEAD = b"\n\n"  # comes before the primer, which may be empty
 BUFFER_SIZE = len(LEAD) + MAX_PRIMER + MAX_SIZE
 SHORT_FINGERPRINT = 32  # bits
 STEPS_PER_CONTEXT = 4  # for each byte: up to three nibbles, and the selectors' share
+RESTORED_PER_STEP = 64  # bytes of the saved state; unlike fresh tables, all of it is written for each block
 
 
 class Effort(NamedTuple):
@@ -53,9 +54,13 @@ def _plan(way: int) -> Plan:
 
 
 @functools.cache
+def _state_memory(way: int) -> int:
+    return machine.memory(_plan(way), BUFFER_SIZE)
+
+
 def primed_memory(way: int) -> int:
     """The buffer, the state and its saved copy."""
-    return BUFFER_SIZE + 2 * machine.memory(_plan(way), BUFFER_SIZE)
+    return BUFFER_SIZE + 2 * _state_memory(way)
 
 
 class _Taught:
@@ -122,7 +127,9 @@ class Primer:
 
     def decode_work(self, parameters: Parameters, size: int) -> int:
         way, unprimed = _read(parameters, size)
-        return unprimed.work() if unprimed else STEPS_PER_CONTEXT * _meaning(way)[0].contexts * size
+        if unprimed:
+            return unprimed.work()
+        return _state_memory(way) // RESTORED_PER_STEP + STEPS_PER_CONTEXT * _meaning(way)[0].contexts * size
 
     def decode(self, parameters: Parameters, payload: Buffer, size: int, progress: Progress) -> Buffer:
         dictionary = require(self.need(parameters, size), self._given)
