@@ -7,6 +7,7 @@ import random
 import sys
 
 import token_plans
+import vocabularies
 
 from kkt_compress.models import mix
 from kkt_compress.models.base import ignore_progress
@@ -17,7 +18,7 @@ from kkt_compress.models.mix.recipe import Lexicon
 def decode(plan, payload, size):
     parameters = header.write(plan)
     mix.MODEL.decode_memory(parameters, size)
-    return mix.MODEL.decode(parameters, payload, size, ignore_progress)
+    return (mix.IN_ORDER if plan.in_order else mix.MODEL).decode(parameters, payload, size, ignore_progress)
 
 
 def damaged(rng, payload):
@@ -28,7 +29,8 @@ def damaged(rng, payload):
 
 
 def case(rng):
-    plan, data = token_plans.block(rng, rng.choice([40, 300, 4097, 20_000]))
+    size = rng.choice([None, None, 40, 300, 4097, 20_000])
+    plan, data = token_plans.block(rng, size) if size else vocabularies.block(rng)
     _, payload = token_plans.encode(plan, data) or (None, None)
     if payload:
         assert decode(plan, payload, len(data)) == data
@@ -37,7 +39,7 @@ def case(rng):
     lexicon = Lexicon(
         entries, rng.choice([2, 3, 40, 3000]), rng.randint(1, 3 * entries), rng.randint(1, len(data))
     )
-    forged = plan._replace(recipes=(plan.recipes[0]._replace(lexicon=lexicon),))
+    forged = plan._replace(recipes=(*plan.recipes[:-1], plan.recipes[-1]._replace(lexicon=lexicon)))
     for noise in rng.randbytes(len(data)), bytes([rng.choice([0, 255])]) * len(data):
         assert len(decode(forged, noise, len(data))) == len(data)
 

@@ -4,6 +4,7 @@ import random
 
 import pytest
 import token_plans
+import vocabularies
 from reference import mix as reference
 
 from kkt_compress import CorruptError, UnsupportedError
@@ -33,6 +34,14 @@ def test_awkward_text_round_trips_in_slices_of_any_size(seed):
     assert header.read(parameters, len(data)) == plan._replace(tokenised=())
     assert mix.MODEL.decode(parameters, payload, len(data), ignore_progress) == data
     assert token_plans.encode(plan, data, step=12) == (parameters, payload)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_tokens_among_other_pieces_round_trip_in_slices_of_any_size(seed):
+    plan, data = vocabularies.block(random.Random(seed))
+    coded = token_plans.encode(plan, data)
+    assert (mix.IN_ORDER if plan.in_order else mix.MODEL).decode(*coded, len(data), ignore_progress) == data
+    assert token_plans.encode(plan, data, step=24) == coded
 
 
 @pytest.mark.parametrize("seed", range(200, 210))

@@ -22,7 +22,7 @@ from ..layout import (
     set_match,
     set_matching,
 )
-from ..recipe import Addend, Tokenised, TokenRecipe
+from ..recipe import Tokenised, TokenRecipe
 from ..state import Core
 from .state import (
     BYTE_NODES,
@@ -80,16 +80,17 @@ def _next_history() -> bytes:
 
 
 @functools.cache
-def _rates(addend: Addend) -> list[int]:
+def _rates(first: int, forgetting: int) -> list[int]:
     """By count. Each is five sixths of the one before, down to the floor."""
-    floor = RATE_FLOORS[forgetting_of(addend.context)]
-    return [max((2 * addend.rate * 5**count // 6**count + 1) // 2, floor) for count in range(16)]
+    floor = RATE_FLOORS[forgetting]
+    return [max((2 * first * 5**count // 6**count + 1) // 2, floor) for count in range(16)]
 
 
 def _set_summer(summer: Summer, recipe: TokenRecipe) -> None:
     for place, addend in enumerate(recipe.words + recipe.letters):
         source = summer.storage.at(place)
-        source.context, source.rates.lanes[:] = context_for(addend.context, place), _rates(addend)
+        source.context = context_for(addend.context, place)
+        source.rates.lanes[:] = _rates(addend.rate, forgetting_of(addend.context))
     ctypes.memmove(summer.next_history, _next_history(), ctypes.sizeof(summer.next_history))
     summer.key_shift = key_shift(recipe.table_bits)
     for root, (first, addends) in enumerate([(0, recipe.words), (len(recipe.words), recipe.letters)]):
@@ -119,6 +120,10 @@ class TokenCoder:
         if not self._stop:
             self._code_vocabulary()
         self._stop = stop
+        # A token has at least one byte. Without this limit, a damaged block's empty ones could make one call
+        # run through the whole history, and nothing could cancel it.
+        furthest = LEAD + TOKEN_BYTES * self._recipe.lexicon.tokens
+        self._model.history.length = min(self._model.cursor + TOKEN_BYTES * (stop - start), furthest)
         self._kernel(self._model, stop)
 
     def _code_vocabulary(self) -> None:
