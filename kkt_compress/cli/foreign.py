@@ -15,14 +15,8 @@ from .options import Options
 from .routes import Refused
 from .summary import process_memory
 
-READABLE = {
-    ".gz": "",
-    ".tgz": ".tar",
-    ".bz2": "",
-    ".tbz2": ".tar",
-    ".xz": "",
-    ".txz": ".tar",
-}  # and originals
+# The suffixes of the formats that are decoded, and those of their originals.
+READABLE = {".gz": "", ".tgz": ".tar", ".bz2": "", ".tbz2": ".tar", ".xz": "", ".txz": ".tar"}
 SUFFIXES = (*READABLE, ".zst", ".tzst", ".lz4", ".lz", ".lzma", ".bz3", ".Z")
 TEXT_LIKE_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P\x90))[\t-\r -~]*")  # its magic is three letters
 SNIFF_BYTES = 10  # to the end of the marker of bzip2's first block

@@ -43,13 +43,9 @@ class Run:
             if self._encoding
             else open_reference(options.patch_from, options.dictionary)
         )
-        models = (
-            [self._encoding.settings.model]
-            if self._encoding
-            else models_of(routes)
-            if options.memory
-            else None
-        )
+        models = models_of(routes) if options.memory and not self._encoding else None
+        if self._encoding:
+            models = {self._encoding.settings.model}
         overhead = process_memory(models) + routes.memory // MIB * MIB  # a few routes are part of the first
         self._pool = Pool(options.threads, options.memory, overhead=overhead)
         self._descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]

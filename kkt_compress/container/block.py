@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from .. import models
 from ..errors import CorruptError
-from ..models.base import STEPS_PER_BYTE, Coded, Encoder, Need, Progress, Settings
+from ..models.base import MEMORY_PER_STEP, STEPS_PER_BYTE, Coded, Encoder, Need, Progress, Settings
 from ..models.store import NUMBER as STORED
 from ..native.runtime.buffers import Buffer
 from .checks import checksum
 from .header import Header, encode_header
 from .splitter import LINE_FEED, Link
-
-MEMORY_PER_STEP = 1 << 10  # bytes of tables whose setting up counts as one step of work
 
 
 class Block(NamedTuple):

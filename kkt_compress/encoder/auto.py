@@ -7,9 +7,9 @@ as much as mixing it, so a sample is counted first.
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..models.base import Coded, Encoder, Progress, Settings
+from ..models.base import Coded, Encoder, Progress, Settings, scaled, uncounted
 from ..native.runtime.buffers import Buffer
-from . import by_name
+from . import by_name, scout_for
 from .mix import MixEncoder, coded_length
 from .packed.limits import MIN_LEVEL, Limits, ever_tighter, sorts_for
 from .packed.sites import Sites, may_hold_bases
@@ -22,9 +22,12 @@ SAMPLE_SHARE = 64  # the sample is one byte in this many
 SHORT_SHARE, SHORT_SAMPLE = 16, 1 << 12  # or one in this many, until that makes so many bytes
 MIN_SAMPLE, MAX_SAMPLE = 1 << 9, 1 << 16
 MAX_ORDER = 16
+UNSEEN_ORDERS = 4  # how far above its sample's best order a block's is sought
+KKT_HEADER = 4  # bytes that its parameters may take
 MARGIN = 1.04  # for what the sample's estimators have yet to learn
 MIN_GAIN = 0.999  # over storing
 CLEARLY_BYTES = bytes(range(32, 127)) + b"\t\r\n"
+STRAY_SHARE = 16  # a sample with at most one other byte in so many is text, where kKT cannot win
 
 
 class Plain(MixEncoder):
@@ -36,7 +39,7 @@ class Plain(MixEncoder):
         if order is None:
             return coded
         del coded  # its memory
-        return by_name("kkt").encode(data, Settings("kkt", order=order), lambda _: progress(0))
+        return by_name("kkt").encode(data, Settings("kkt", order=order), uncounted(progress))
 
 
 class Unpacking(Plain):
@@ -49,7 +52,6 @@ class Unpacking(Plain):
         return self._limits.memory
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
-        from ..models.wrapper import scaled
         from .packed.rivalry import is_contested
         from .packed.sections import wrap
 
@@ -65,7 +67,7 @@ class Unpacking(Plain):
 class Scout:
     """Sees the blocks of one input in order, and gives each its encoder, which may run on any thread."""
 
-    def __init__(self, settings: Settings, allows: Callable[[int], bool] = lambda memory: True) -> None:
+    def __init__(self, settings: Settings, allows: Callable[[int], bool]) -> None:
         """`allows` says whether a block, its bytes included, may take so much memory."""
         self._settings, self._allows = settings, allows
         self._follower: Follower | None = None
@@ -92,7 +94,7 @@ class Auto(MixEncoder):
     """For a block by itself. Its memory is that of one with nothing to unpack: a Scout's encoders know."""
 
     def encode(self, data: Buffer, settings: Settings, progress: Progress) -> Coded:
-        return Scout(settings).encoder_for(data, last=True).encode(data, settings, progress)
+        return scout_for(settings)(data, True).encode(data, settings, progress)
 
 
 def _better_order(data: memoryview, length: int) -> int | None:
@@ -100,15 +102,15 @@ def _better_order(data: memoryview, length: int) -> int | None:
     wanted = max(len(data) // SAMPLE_SHARE, min(len(data) // SHORT_SHARE, SHORT_SAMPLE), MIN_SAMPLE)
     size = min(wanted, MAX_SAMPLE, len(data))
     sample = bytes(data[(len(data) - size) // 2 :][:size])
-    if len(sample.translate(None, CLEARLY_BYTES)) * 16 <= size:
+    if len(sample.translate(None, CLEARLY_BYTES)) * STRAY_SHARE <= size:
         return None
     from ..models.exact.orders import best_order
 
     order, bits = best_order(sample, min(MAX_ORDER, (8 * size).bit_length() - 4))
     if bits / 8 / size > min(length / len(data) * MARGIN, MIN_GAIN):
         return None
-    order, bits = best_order(data, min(order + 4, MAX_ORDER))
-    return order if bits / 8 + 4 < length else None
+    order, bits = best_order(data, min(order + UNSEEN_ORDERS, MAX_ORDER))
+    return order if bits / 8 + KKT_HEADER < length else None
 
 
 ENCODER = Auto()

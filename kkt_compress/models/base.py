@@ -1,6 +1,6 @@
 """The interface between the container and the models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Unpack, cast
 
 from ..native.runtime.buffers import Buffer
@@ -17,6 +17,7 @@ MAX_PARAMETERS = 1 << 16
 # Work is counted in steps: one context consulted for one bit or nibble, which takes a few nanoseconds.
 # Each byte of an output limit pays for this many. The default encoder must keep its blocks within that.
 STEPS_PER_BYTE = 1 << 10
+MEMORY_PER_STEP = 1 << 10  # bytes of fresh tables whose setting up counts as one step
 PARTIAL_STEP = 3 << 6  # bytes decoded between looks at where a cut payload ends; whole samples of any width
 
 # What a block's header tells its model: up to MAX_PARAMETERS integers from 0 to 2^64 - 1.
@@ -28,6 +29,32 @@ Progress = Callable[[int], None]
 
 def ignore_progress(nbytes: int) -> None:
     """The Progress of a caller that does not care."""
+
+
+def scaled(progress: Progress, length: int, size: int) -> Progress:
+    """A Progress for a stream of `length` bytes, which stands for `size` bytes of its caller's."""
+    done = 0
+
+    def report(nbytes: int) -> None:
+        nonlocal done
+        before, done = done, min(done + nbytes, length)
+        progress(done * size // length - before * size // length)
+
+    return report
+
+
+def uncounted(progress: Progress) -> Progress:
+    """A Progress for work that finishes none of its caller's bytes, which may still abandon it."""
+    return lambda _: progress(0)
+
+
+def joined(ranges: Iterable[range]) -> list[range]:
+    """In order, with neighbours made one."""
+    result: list[range] = []
+    for part in sorted(ranges, key=lambda part: part.start):
+        start = result.pop().start if result and result[-1].stop == part.start else part.start
+        result.append(range(start, part.stop))
+    return result
 
 
 class Settings:

@@ -15,7 +15,7 @@ from ..container.recovery.mend import Mending, decode_remains
 from ..container.recovery.salvage import Stream, find_streams
 from ..container.recovery.scan import Found, Scanner
 from ..errors import CorruptError, MissingReferenceError
-from ..models.base import Partial, Progress, ignore_progress
+from ..models.base import Partial, Progress, ignore_progress, uncounted
 from ..native.runtime.buffers import Buffer
 from .allowance import Allowance
 from .jobs import write_all
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..container.recovery.linked import LinkedRescue
     from ..models.linked.reference import Dictionary
 
-# An offset or a size may be bogus, so zeros are written only up to an allowance, in bytes. It starts from the
+# An offset or a size may be bogus, so zeros are written only up to a number of bytes. That starts from the
 # archive's length, and grows with each block that is verified.
 FILL_AT_LEAST = 1 << 28
 FILL_PER_ARCHIVE_BYTE = 16
@@ -101,8 +101,8 @@ class _Rescue:
         self._target = target
         self._pool = pool
         self._progress = progress
-        self._limit = Allowance(output_limit)
-        self._allowance = FILL_AT_LEAST + FILL_PER_ARCHIVE_BYTE * scanner.size
+        self._allowance = Allowance(output_limit)
+        self._fillable = FILL_AT_LEAST + FILL_PER_ARCHIVE_BYTE * scanner.size
         self._planned = 0  # the output's size once the queue is done, with every loss filled
         self._size = 0
         self._owed: list[int | None] = []  # losses wait for the next verified block, which may pay for them
@@ -134,15 +134,15 @@ class _Rescue:
         """What a damaged block decodes to, gaps and all, ahead of its turn."""
         block = found.block
         with contextlib.suppress(CorruptError, MissingReferenceError):
-            self._limit.charge(block)
+            self._allowance.charge(block)
             if self._pool.budget.allows(block.memory()) and (payload := self._scanner.payload(found)):
                 remains = self._linked.remains if block.is_linked else decode_remains
-                return remains(payload, block, lambda _: self._progress(0)).data
+                return remains(payload, block, uncounted(self._progress)).data
         return b""
 
     def queue_loss(self, size: int | None) -> None:
         self._planned += size or 0
-        self._limit.check(self._planned)
+        self._allowance.check(self._planned)
         self._pool.end(Job(self._write, done=lambda error: self._owed.append(size)))
 
     def finish(self) -> Recovery:
@@ -158,7 +158,7 @@ class _Rescue:
         if not (found.sound_end or self._pool.budget.allows(memory)):
             return self.queue_loss(block.size)  # its sizes may be bogus, and must not end the rescue
         self._pool.budget.require(memory)
-        self._limit.charge(block)
+        self._allowance.charge(block)
         self._planned = block.stop
         payload = self._scanner.payload(found, next_start)
         damaged = header.crc.of(payload) != header.payload_crc
@@ -214,7 +214,7 @@ class _Rescue:
         self._emit(data)
 
     def _write(self, data: Buffer) -> None:
-        self._allowance += FILL_PER_VERIFIED_BYTE * len(data)
+        self._fillable += FILL_PER_VERIFIED_BYTE * len(data)
         self._settle()
         self._emit(data)
 
@@ -224,10 +224,10 @@ class _Rescue:
 
     def _settle(self) -> None:
         for size in self._owed:
-            filled = size is not None and size <= self._allowance
+            filled = size is not None and size <= self._fillable
             self._note(Loss(self._size, size, filled))
             if size and filled:
-                self._allowance -= size
+                self._fillable -= size
                 self._size += size
                 for done in range(0, size, READ_STEP):
                     write_all(self._target, bytes(min(size - done, READ_STEP)))

@@ -8,7 +8,7 @@ import jpegs
 import pytest
 from jpegs import find, photo
 
-from kkt_compress.encoder.analysis.jpeg import group_at
+from kkt_compress.encoder.packed.pictures import group_at
 from kkt_compress.models.base import ignore_progress
 from kkt_compress.models.transforms.resizing import Meter, Overworked
 
@@ -59,7 +59,7 @@ def test_the_thumbnail_of_an_unusual_picture_is_found():
 
 def test_finding_needs_no_kernel():
     script = (
-        "import sys; from kkt_compress.encoder.analysis.jpeg import group_at;"
+        "import sys; from kkt_compress.encoder.packed.pictures import group_at;"
         "from kkt_compress.models.transforms.resizing import Meter;"
         "from kkt_compress.native.runtime.kernel import Kernel; Kernel.load = Kernel.__call__ = None;"
         "assert group_at(sys.stdin.buffer.read(), Meter(1 << 30, int))"

@@ -16,7 +16,7 @@ from reference import container
 from reference import wrapper as plain_wrapper
 
 from kkt_compress import CorruptError, KktCompressor, MemoryLimitError, UnsupportedError, compress, decompress
-from kkt_compress.encoder import auto
+from kkt_compress.encoder import auto, scout_for
 from kkt_compress.encoder.packed import limits
 from kkt_compress.encoder.packed.sites import Sites
 from kkt_compress.models.base import MAX_PARAMETERS, Settings, ignore_progress
@@ -198,7 +198,7 @@ def test_without_the_memory_to_unpack_a_block_is_plain():
 
 def test_only_a_block_with_something_packed_asks_for_more_memory():
     settings = Settings()
-    plain, packed = (auto.Scout(settings).encoder_for(data, last=True) for data in (TEXT, LONG))
+    plain, packed = (scout_for(settings)(data, True) for data in (TEXT, LONG))
     assert plain.encode_memory(settings, len(TEXT)) == auto.ENCODER.encode_memory(settings, len(TEXT))
     assert packed.encode_memory(settings, len(LONG)) > plain.encode_memory(settings, len(LONG))
     assert limits.limits_for(settings, 16 << 20).memory + (16 << 20) < 220 << 20

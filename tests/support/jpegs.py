@@ -8,7 +8,7 @@ import struct
 
 from PIL import Image, ImageChops, ImageFilter
 
-from kkt_compress.encoder.analysis.jpeg import START_OF_IMAGE, group_at
+from kkt_compress.encoder.packed.pictures import START_OF_IMAGE, group_at
 from kkt_compress.models.base import ignore_progress
 from kkt_compress.models.transforms import jpeg
 from kkt_compress.models.transforms.resizing import Meter

@@ -11,9 +11,8 @@ from ..block import Block, decode_block
 from .repair import flip, locate_flips
 from .scan import SECTOR
 
-CODED_SHARE = (
-    0.75  # a payload above this share of its block is mostly bytes as they were, which outlive damage
-)
+# A payload above this share of its block is mostly bytes as they were, which outlive damage.
+CODED_SHARE = 0.75
 
 
 class Mending:

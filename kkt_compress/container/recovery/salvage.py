@@ -106,10 +106,8 @@ class _Sorter:
         self._decode = decode
         self._remains: memoryview | None = None  # of `_before`, after the last nested header seen in them
         self._nested_end = -1  # of the latest run that checksums tie to a nested archive
-        self._unbroken = (
-            -1,
-            0,
-        )  # the last of some runs that touch, and the position up to which they are sound
+        # The last of some runs that touch, and the position up to which they are sound.
+        self._unbroken = -1, 0
         self._runs = _runs(scanner.scan())
         self._continuations = [i for i, run in enumerate(self._runs) if not run[0].block.header.first]
         self._nested: set[int] = set()  # the checksums of blocks known to be nested

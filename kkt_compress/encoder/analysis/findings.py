@@ -59,10 +59,7 @@ class Survey(Structure):
         ("first_lag", c_int64),
         ("last_lag", c_int64),
         ("lag_step", c_int64),
-        (
-            "ignored",
-            c_uint8 * (PROBE + WORD),
-        ),  # 255 for each byte that lags do not compare
+        ("ignored", c_uint8 * (PROBE + WORD)),  # 255 for each byte that lags do not compare
         ("score", c_int64),
         ("width", c_int64),
         ("phase", c_int64),

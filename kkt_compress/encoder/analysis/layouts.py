@@ -20,10 +20,8 @@ MIN_TABLE_LINES = 3
 TABLE_LINES = 60  # percent of lines that have the same number of separators; all of them, if that is 1
 # In up to so many bytes, lines with fewer separators are seldom a table that repays spelling out its recipe.
 SHORT_TABLE, MIN_SHORT_SEPARATORS = 1 << 13, 3
-CODE_BYTES, CODE_SHARE = (
-    b"()<>[]{}=_/\\#*:0123456789",
-    5,
-)  # percent of such bytes from which text is not prose
+CODE_BYTES = b"()<>[]{}=_/\\#*:0123456789"
+CODE_SHARE = 5  # percent of such bytes from which text is not prose
 HEX_DIGITS, HEX_SHARE = b"0123456789ABCDEFabcdef", 90
 LATIN_ZEROS, STRAY_ZEROS = 995, 125  # in thousandths of the high bytes of UTF-16, and of its low ones
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
+from ...models.base import joined
 from .choice import MIN_TALLIED_BYTES, Choice, Cost
 from .findings import CHUNK, Repeat
 from .layouts import (
@@ -49,15 +50,6 @@ def by_layout(segments: Iterable[Segment]) -> ByLayout:
 
 def length_of(ranges: Iterable[range]) -> int:
     return sum(map(len, ranges))
-
-
-def joined(ranges: Iterable[range]) -> list[range]:
-    """In order, with neighbours made one."""
-    result: list[range] = []
-    for part in sorted(ranges, key=lambda part: part.start):
-        start = result.pop().start if result and result[-1].stop == part.start else part.start
-        result.append(range(start, part.stop))
-    return result
 
 
 def count_bytes(surveyor: Surveyor, ranges: list[range]) -> list[int]:

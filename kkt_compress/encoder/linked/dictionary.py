@@ -1,7 +1,7 @@
 """The encoder of -D. Every block names the dictionary, so that a missing one shows before any output."""
 
 from ...models import DICTIONARY
-from ...models.base import Coded, Encoder, Progress, Settings
+from ...models.base import Coded, Encoder, Progress, Settings, uncounted
 from ...models.linked import dictionary
 from ...models.linked.reference import Dictionary
 from ...native.runtime.buffers import Buffer
@@ -33,7 +33,7 @@ class WithDictionary(Delegate):
                 choices.append(Coded(DICTIONARY, dictionary.write(reference, way), payload))
             tries_both |= payload is None or len(payload) > len(data)
         if tries_both:
-            counted = (lambda _: progress(0)) if len(data) <= dictionary.MAX_SIZE else progress
+            counted = uncounted(progress) if len(data) <= dictionary.MAX_SIZE else progress
             nested, unprimed = encode_nested(data, self._inner, settings, counted)
             parameters = dictionary.write(reference, dictionary.UNPRIMED, nested)
             choices.append(Coded(DICTIONARY, parameters, unprimed))

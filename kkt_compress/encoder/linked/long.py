@@ -4,12 +4,11 @@ import bisect
 import ctypes
 
 from ...models import LONG
-from ...models.base import Coded, Encoder, Progress, Settings
+from ...models.base import Coded, Encoder, Progress, Settings, scaled
 from ...models.linked import copies
 from ...models.linked.copies import Copy
 from ...models.linked.long import Layout
 from ...models.linked.nested import Nested
-from ...models.wrapper import scaled
 from ...native.runtime.buffers import Buffer, allocate
 from ...native.runtime.kernel import Kernel
 from .. import Scout

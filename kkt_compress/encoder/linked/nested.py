@@ -1,7 +1,7 @@
 """Handing bytes to an ordinary encoder, and choosing a recipe that can be primed."""
 
 from ...models import store
-from ...models.base import MAX_PARAMETERS, Encoder, Progress, Settings
+from ...models.base import MAX_PARAMETERS, Encoder, Progress, Settings, uncounted
 from ...models.linked.dictionary import PRESETS
 from ...models.linked.nested import Nested
 from ...models.mix import pieces, presets
@@ -38,12 +38,12 @@ def encode_nested(
     for simpler in (MIX, store.MODEL):
         if len(coded.parameters) > room:
             del coded  # its memory
-            coded = simpler.encode(data, Settings("mix", settings.level), lambda _: progress(0))
+            coded = simpler.encode(data, Settings("mix", settings.level), uncounted(progress))
     return Nested.of(len(data), coded), coded.payload
 
 
 def encode_script(script: bytes, settings: Settings, progress: Progress) -> tuple[Nested, Buffer]:
-    return encode_nested(script, MIX, Settings("mix", settings.level), lambda _: progress(0), SCRIPT_ROOM)
+    return encode_nested(script, MIX, Settings("mix", settings.level), uncounted(progress), SCRIPT_ROOM)
 
 
 def script_memory(length: int, settings: Settings) -> int:

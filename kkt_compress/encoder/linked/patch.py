@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Sequence
 
 from ...models import PATCH, mix
-from ...models.base import MAX_BLOCK_SIZE, Coded, Encoder, Progress, Settings
+from ...models.base import MAX_BLOCK_SIZE, Coded, Encoder, Progress, Settings, joined, uncounted
 from ...models.linked import copies, edits, patch
 from ...models.linked.copies import Copy
 from ...models.linked.gaps import PrimedGaps, with_primer
@@ -31,6 +31,8 @@ BYTES_PER_COPY = 96  # a block has room for one copy in so many bytes
 SLICE = 1 << 20  # bytes searched between reports of progress
 
 PRIMER_PER_BYTE = 32  # bytes of the base that are learned from, for each that is not copied
+PRIMER_PER_BLOCK, SHORT_PRIMER_PER_BLOCK = 2, 16  # the most, in times a block's size, and a short one's
+SPARE_PRIMER = 1 << 18  # bytes beyond the first of those
 PAGE = 256  # excerpts are made of these
 ALWAYS_PRIMED = 1 << 16  # bytes of gaps; more are also coded without, since another model may suit them
 
@@ -45,7 +47,7 @@ def _index_size(base_size: int) -> int:
 
 def _longest_primer(size: int) -> int:
     """Priming takes time in proportion to the block, whatever the base's size, and fits its output limit."""
-    return min(16 * size, 2 * size + (1 << 18), MAX_BLOCK_SIZE - size)
+    return min(SHORT_PRIMER_PER_BLOCK * size, PRIMER_PER_BLOCK * size + SPARE_PRIMER, MAX_BLOCK_SIZE - size)
 
 
 def _most_copies(size: int) -> int:
@@ -99,9 +101,8 @@ def _excerpts(found: Sequence[Copy], size: int, rest: int, base_size: int) -> li
         radius = (stop - start) * budget // rest // 2
         first, last = max(middle - radius, 0) // PAGE, min((middle + radius) // PAGE + 1, base_size // PAGE)
         pages |= dict.fromkeys(range(first, last))
-    kept = sorted(itertools.islice(pages, _longest_primer(size) // PAGE))
-    groups = ([*run] for _, run in itertools.groupby(enumerate(kept), lambda pair: pair[1] - pair[0]))
-    return [range(run[0][1] * PAGE, (run[-1][1] + 1) * PAGE) for run in groups][:size]
+    kept = itertools.islice(pages, _longest_primer(size) // PAGE)
+    return joined(range(page * PAGE, (page + 1) * PAGE) for page in kept)[:size]
 
 
 class WithBase(Delegate):
@@ -125,7 +126,7 @@ class WithBase(Delegate):
         coded = self._patch(data, found, settings, progress)
         if runs.edits_are_text(data, found):
             found = _without_edits(self._base, data, found, progress)
-            other = self._patch(data, found, settings, lambda _: progress(0))
+            other = self._patch(data, found, settings, uncounted(progress))
             coded = min(coded, other, key=coded_length)
         self._base.release()
         return coded
@@ -166,7 +167,7 @@ class WithBase(Delegate):
         if primed and len(primed.payload) < len(rest) <= ALWAYS_PRIMED:
             return excerpts, Nested.of(len(rest), primed), primed.payload
         nested, payload = encode_nested(
-            rest, scout_for(settings)(rest, True), settings, (lambda _: progress(0)) if excerpts else progress
+            rest, scout_for(settings)(rest, True), settings, uncounted(progress) if excerpts else progress
         )
         if primed and len(primed.payload) < len(payload):
             return excerpts, Nested.of(len(rest), primed), primed.payload

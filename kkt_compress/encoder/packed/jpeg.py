@@ -3,8 +3,8 @@
 from ...models.transforms import jpeg
 from ...models.transforms.resizing import Kind
 from ...models.wrapper.ranges import Stage
-from ..analysis.jpeg import group_at
 from .opening import NOTHING, NoRoom, Opening, Workshop
+from .pictures import group_at
 
 
 def open_jpeg(data: memoryview, target: memoryview, workshop: Workshop) -> Opening:

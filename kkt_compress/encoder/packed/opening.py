@@ -41,9 +41,7 @@ class Opening(NamedTuple):
     stages: Sequence[Stage] = ()
     searchable: bool = True  # whether the output may hold more that is packed
     resume: "Opener | None" = None  # for the rest of a stream that goes on at `stop`
-    worth: int | None = (
-        None  # about what the mixer would leave of the range, but for repeats, if not all of it
-    )
+    worth: int | None = None  # about what the mixer would leave of it, repeats aside; None for all
     steps: int | None = None  # that the inverse takes, if the transform has checked itself
 
 

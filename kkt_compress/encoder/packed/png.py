@@ -11,9 +11,8 @@ from .deflate import ZLIB, unpack
 from .opening import MAX_RATIO, NOTHING, NoRoom, Opening, Workshop
 
 SIGNATURE_BYTES = 8
-HEADER = struct.Struct(
-    ">4x4sIIBBxxB"
-)  # IHDR, the width, the height, a sample's bits, the colour, interlacing
+# IHDR, the width, the height, a sample's bits, the colour and the interlacing.
+HEADER = struct.Struct(">4x4sIIBBxxB")
 CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour
 MAX_CHUNKS_BEFORE = 64
 # One row in so many, up to so many bytes, decides whether the filters are undone. Too few rows say nothing.

@@ -8,9 +8,18 @@ both directions, and it compares each byte that the decoder would write.
 from typing import NamedTuple
 
 from ...errors import CorruptError
-from ...models.base import MAX_PARAMETERS, STEPS_PER_BYTE, Coded, Progress, Settings
+from ...models.base import (
+    MAX_PARAMETERS,
+    MEMORY_PER_STEP,
+    STEPS_PER_BYTE,
+    Coded,
+    Progress,
+    Settings,
+    scaled,
+    uncounted,
+)
 from ...models.transforms.resizing import Kind, Meter, Overworked, pack_numbers
-from ...models.wrapper import BYTES_PER_STEP, MODEL, header, ranges, scaled
+from ...models.wrapper import MODEL, header, ranges
 from ...models.wrapper.header import Section, Stream
 from ...native.runtime.buffers import allocate
 from .. import mix
@@ -64,7 +73,7 @@ def wrap(
         if len(parameters := header.fitted(stream.parameters)) > MAX_PARAMETERS:
             return None
         steps = MODEL.decode_work(stream.parameters, len(data))
-        steps += (MODEL.decode_memory(stream.parameters, len(data)) + block.written) // BYTES_PER_STEP
+        steps += (MODEL.decode_memory(stream.parameters, len(data)) + block.written) // MEMORY_PER_STEP
         if steps <= STEPS_PER_BYTE * len(data):
             return Wrapped(Coded(header.NUMBER, parameters, block.payload[: block.written]), block.ranges)
         del block
@@ -255,7 +264,7 @@ class _Wrapper:
         size, data = stop - draft.start, draft.main[: draft.length]
         if size == 0:
             return
-        side, main = block.code(memoryview(draft.side), lambda _: self._progress(0)), None
+        side, main = block.code(memoryview(draft.side), uncounted(self._progress)), None
         progress, held = scaled(self._progress, len(data), size), self._held + len(data) + len(draft.side)
         if (
             self._depth + 1 < MAX_DEPTH

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ...coder import HALF
 from ...native.runtime.buffers import span
-from ..base import Parameters, Progress, Settings
+from ..base import Parameters, Progress, Settings, uncounted
 from .base import SYMBOLS, ExactModel, SymbolModel, accepts_alpha, alpha_ratio, check_integer, symbol_width
 from .channel import DECODE, MEASURE, Bits, Channel, kernel, payload_room
 from .orders import MAX_ORDER, code_lengths, shortest
@@ -130,7 +130,7 @@ class Kkt(ContextModel):
             return width, order
         if width == 1:
             return width, shortest(self._lengths_over_bits(bits, order, progress))
-        trials = (self.encode_with((width, k), bits, lambda _: progress(0)) for k in range(order + 1))
+        trials = (self.encode_with((width, k), bits, uncounted(progress)) for k in range(order + 1))
         return width, shortest([len(coded.payload) for coded in trials])
 
     def accepts(self, parameters: Parameters) -> bool:
@@ -147,7 +147,7 @@ class Kkt(ContextModel):
         counted = max(k for k in range(top + 1) if Shape(1, k).is_dense_bits(bits.length))
         lengths = code_lengths(bits, counted, progress)
         for k in range(counted + 1, top + 1):
-            channel = Channel(MEASURE, bits, progress=lambda _: progress(0))
+            channel = Channel(MEASURE, bits, progress=uncounted(progress))
             self.code((1, k), channel)
             # The choice goes into the archive, so it cannot rest on the maths library, as `measured` does.
             lengths.append(channel.stream.scale - float(log2(Decimal.from_float(channel.stream.likelihood))))

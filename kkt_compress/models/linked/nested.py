@@ -4,8 +4,7 @@ import itertools
 
 from ...errors import CorruptError
 from ...native.runtime.buffers import Buffer
-from ..base import MAX_PARAMETERS, Coded, Model, Parameters, Partial, Progress
-from ..wrapper import scaled
+from ..base import MAX_PARAMETERS, Coded, Model, Parameters, Partial, Progress, scaled
 from ..wrapper.header import MAX_NUMBER, Stream
 
 

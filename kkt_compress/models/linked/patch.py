@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...errors import CorruptError
 from ...native.runtime.buffers import Buffer
 from .. import mix
-from ..base import MAX_BLOCK_SIZE, PARTIAL_STEP, Need, Parameters, Partial, Progress
+from ..base import MAX_BLOCK_SIZE, PARTIAL_STEP, Need, Parameters, Partial, Progress, joined
 from ..mix import machine
 from ..mix.recipe import ByteRecipe, Modelled, Plan, Raw
 from ..transforms.resizing import SideReader, pack_numbers
@@ -147,11 +147,7 @@ class _Decoding:
                     gaps_to, left = min(first + left, stop), left - (stop - first)
         parts = [range(c.start, min(c.stop, edited_to) if c.edited else c.stop) for c in self._copies]
         parts += [range(first, min(stop, gaps_to)) for first, stop, _ in copies.gaps(self._copies, size)]
-        known: list[range] = []
-        for part in sorted(filter(None, parts), key=lambda part: part.start):
-            joins = known and known[-1].stop == part.start
-            known.append(range(known.pop().start if joins else part.start, part.stop))
-        return Partial(self.data, tuple(known))
+        return Partial(self.data, tuple(joined(filter(None, parts))))
 
     def _primed_gaps(self) -> PrimedGaps:
         return PrimedGaps(self._layout.plan(len(self.data)), self._buffer, self._copies, self._excerpts)

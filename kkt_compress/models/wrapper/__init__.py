@@ -10,12 +10,10 @@ from collections.abc import Iterator
 
 from ...errors import CorruptError
 from ...native.runtime.buffers import Buffer, allocate
-from ..base import Parameters, Partial, Progress
+from ..base import MEMORY_PER_STEP, Parameters, Partial, Progress, scaled
 from ..transforms.resizing import Meter
 from . import header, ranges
 from .header import Section, Stream
-
-BYTES_PER_STEP = 1 << 10  # of memory, whose setting up counts as one step of work
 
 
 class Wrapper:
@@ -67,18 +65,6 @@ class Wrapper:
 MODEL = Wrapper()
 
 
-def scaled(progress: Progress, length: int, size: int) -> Progress:
-    """A Progress for a stream of `length` bytes, which stands for `size` bytes of its caller's."""
-    done = 0
-
-    def report(nbytes: int) -> None:
-        nonlocal done
-        before, done = done, min(done + nbytes, length)
-        progress(done * size // length - before * size // length)
-
-    return report
-
-
 def _memory(stream: Stream) -> int:
     """An inner wrapper is not asked itself, since it would take its own length for the block's."""
     if stream.number != header.NUMBER:
@@ -103,7 +89,7 @@ def _work(stream: Stream) -> int:
         return stream.model.decode_work(stream.parameters, stream.length)
     sections = header.read(stream.parameters, stream.length)
     streams = (inner for section in sections for inner in (section.side, section.main))
-    inside = sum(_memory(inner) // BYTES_PER_STEP + _work(inner) for inner in streams)
+    inside = sum(_memory(inner) // MEMORY_PER_STEP + _work(inner) for inner in streams)
     return stream.length + sum(section.steps for section in sections) + inside
 
 

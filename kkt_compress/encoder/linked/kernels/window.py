@@ -89,7 +89,7 @@ def _follow(window: Record, position: int, offset: int, floor: int) -> tuple[int
 
 
 @entry(Window)
-def find_repeats(window: Record, unused: int) -> int:
+def find_repeats(window: Record, _: int) -> int:
     """Search the last block, and remember its anchors."""
     anchors, block = window.anchors, window.blocks[len(window.blocks) - 1]
     data, oldest = block.data, window.blocks[0].offset

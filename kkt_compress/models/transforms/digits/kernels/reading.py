@@ -17,16 +17,8 @@ MIN_BASE64, MIN_HEX = 96, 160
 # Noise in the midst of text costs more as bytes than as digits, unless it is long enough to be stored.
 MIN_NOISE = 1 << 15
 UNEVEN_PERCENT, CHANCE_PAIRS = 125, 16  # noise has fewer equal pairs than this share of the mean, plus these
-PACKED_STARTS = (
-    0x1F8B,
-    0x504B,
-    0x8950,
-    0xFFD8,
-    0x7801,
-    0x785E,
-    0x789C,
-    0x78DA,
-)  # gzip, zip, PNG, JPEG and zlib
+# The first two bytes of gzip, zip, PNG, JPEG and zlib.
+PACKED_STARTS = 0x1F8B, 0x504B, 0x8950, 0xFFD8, 0x7801, 0x785E, 0x789C, 0x78DA
 MAX_SYMBOL = 1000  # a shorter word after a zero byte is taken for a name in a program
 MAX_GAP = 1 << 15  # between two runs of a range
 CAPITAL_SHARE, UNDERSCORE_SHARE = 4, 12  # base64 has over one capital in 4, and under one underscore in 12
