@@ -69,7 +69,7 @@ _HOMES = {
 }
 
 
-def _require_system() -> None:
+def require_system() -> None:
     """Raise RuntimeError on Windows. An unknown processor is refused only once a kernel is needed."""
     if sys.platform == "win32":
         from .native.runtime.catalogue import require_platform
@@ -80,7 +80,7 @@ def _require_system() -> None:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    _require_system()
+    require_system()
     value = globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
     return value
 

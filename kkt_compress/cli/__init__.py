@@ -9,7 +9,7 @@ import os
 import sys
 from typing import NoReturn
 
-from .. import _require_system
+from .. import require_system
 
 
 def kkt() -> NoReturn:
@@ -46,7 +46,7 @@ def _tool(name: str) -> NoReturn:
 def exit_if_unsupported(program: str) -> None:
     """Call this before importing any module that needs Unix."""
     try:
-        _require_system()
+        require_system()
     except RuntimeError as error:
         sys.exit(f"{program}: {error}")
 

@@ -133,7 +133,7 @@ GROUPS = {
             type=int,
             default=0,
         ),
-        _parsed("-M --memory", "SIZE", parse_memory, "Limit memory, e.g. 512M or 50%, by fewer threads."),
+        _parsed("-M --memory", "SIZE", parse_memory, "Limit memory, e.g. 512M or 50%."),
         _parsed("--memlimit", "SIZE", parse_memory),
         _parsed("--output-limit", "SIZE", parse_size, "Refuse an archive that is larger, or slower."),
         _parsed("--block-size", "SIZE", parse_size, "Code blocks of SIZE independently (1K to 1G)."),

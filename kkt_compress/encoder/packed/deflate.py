@@ -15,7 +15,7 @@ from .sites import MIN_PACKED
 # Above it a sample decides, unless the stream is too short for that to be worth its time.
 SURE_SHARE, SHORT_SHARE = 4, 16
 MIN_SAMPLED, SAMPLE = 1 << 14, 1 << 16
-SAMPLE_PERCENT = 90  # the whole is coded this much better than a sample, since the mixer goes on learning
+SAMPLE_PERCENT = 75  # the whole is coded this much better than a sample, since the mixer goes on learning
 
 
 @dataclasses.dataclass(frozen=True)
