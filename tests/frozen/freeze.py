@@ -1,30 +1,33 @@
 """Makes the frozen archives that are missing, and adds them to the manifest. It never replaces one.
 
-    PYTHONPATH=tests/support .venv/bin/python tests/frozen/freeze.py
+    PYTHONPATH=tests:tests/support .venv/bin/python tests/frozen/freeze.py
 
-A maker returns an original and its archive. Archives named `long-*` are too slow for the plain decoders.
+A maker returns an original and its archive, and then the base or the dictionary if decoding needs one.
+Archives named `long-*` are too slow for the plain decoders. Release 1's makers are here, and others in PARTS.
 """
 
-import hashlib
+import importlib
 import itertools
 import json
+import lzma
 import random
 import sys
 from functools import partial
-from pathlib import Path
 
+import frozen_files
 import plans
 import samples
 import xxhash
 from archives import forge
 
 from kkt_compress import compress, decompress
-from kkt_compress.models.mix import presets
+from kkt_compress.models.mix import IN_ORDER_NUMBER, NUMBER, presets
 from kkt_compress.models.mix.features import parse
 from kkt_compress.models.mix.recipe import ByteRecipe, Copy, Mixing, Modelled, Plan, Preset, Raw, SampleRecipe
 
-HERE = Path(__file__).parent
-MANIFEST = HERE / "manifest.json"
+# Each has a module of makers, and begins the names of its archives. The numbers are releases.
+PARTS = {"arrays": 2, "linked": 2, "tokens": 2, "wrapper": 2}
+MAX_PLAIN_REFERENCE = 4096  # bytes; a longer one is compressed, with xz so that it does not depend on kkt
 
 # Between them, these read every field of every word.
 TEXT = "c1-8 c9-16 word,word1-2 expected,length,misses state,s1-7 f1-4,g1-4 head,sibling,parent,first,indent"
@@ -58,7 +61,8 @@ def chosen(data, **options):
 def planned(plan, data):
     parameters, payload = plans.encode(plan, data)
     checksum = xxhash.xxh64_intdigest(data) % 2**32
-    return data, forge(payload, model=1, parameters=parameters, size=len(data), checksum=checksum)
+    model = IN_ORDER_NUMBER if plan.in_order else NUMBER
+    return data, forge(payload, model=model, parameters=parameters, size=len(data), checksum=checksum)
 
 
 def whole(recipe, data, table_bits=14, index_bits=10):
@@ -249,18 +253,43 @@ MAKERS = {
 del MAKERS["long-noise"]  # which is only stored
 
 
+def every_maker():
+    """By name, each with its release."""
+    makers = {name: (maker, 1) for name, maker in MAKERS.items()}
+    for part, release in PARTS.items():
+        makers |= {
+            name: (maker, release) for name, maker in importlib.import_module(f"freeze_{part}").MAKERS.items()
+        }
+    return makers
+
+
+def write_new(file, contents):
+    with open(frozen_files.FOLDER / file, "xb") as new:
+        new.write(contents)
+    return file
+
+
+def store(name, release, original, archive, reference=None):
+    """Write an archive's files, and return its entry of the manifest."""
+    assert decompress(archive, patch_from=reference) == original
+    entry = frozen_files.summary(original) | {"release": release}
+    write_new(frozen_files.path(name).name, archive)
+    if reference is None:
+        return entry
+    if len(reference) > MAX_PLAIN_REFERENCE:
+        return entry | {"reference": write_new(f"{name}.reference.xz", lzma.compress(reference))}
+    return entry | {"reference": write_new(f"{name}.reference", reference)}
+
+
 def main(names):
-    manifest = json.loads(MANIFEST.read_text()) if MANIFEST.exists() else {}
-    for name in names or [name for name in MAKERS if name not in manifest]:
-        path = HERE / f"{name}.kkt"
-        if name in manifest or path.exists():
-            sys.exit(f"{path.name} is frozen")
-        original, archive = MAKERS[name]()
-        assert decompress(archive) == original
-        path.write_bytes(archive)
-        manifest[name] = {"length": len(original), "sha256": hashlib.sha256(original).hexdigest()}
+    manifest, makers = dict(frozen_files.MANIFEST), every_maker()
+    for name in names or [name for name in makers if name not in manifest]:
+        if name in manifest or frozen_files.path(name).exists():
+            sys.exit(f"{name}.kkt is frozen")
+        maker, release = makers[name]
+        manifest[name] = store(name, release, *maker())
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items())
-        MANIFEST.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        frozen_files.MANIFEST_PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

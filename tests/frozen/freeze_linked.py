@@ -1,8 +1,4 @@
-"""The makers of the frozen archives of models 16 to 18.
-
-A maker returns an original and its archive, and then the base or the dictionary if decoding needs one.
-Archives named `long-*` are too slow for the plain decoders.
-"""
+"""Makers of the frozen archives of models 16 to 18. See `freeze.py`."""
 
 import gzip
 import random

@@ -1,4 +1,4 @@
-"""The makers of the wrapper's frozen archives. A maker returns an original and its archive.
+"""Makers of the wrapper's frozen archives. See `freeze.py`.
 
 Most call the transforms themselves, so that they reach what the encoder would never choose.
 """
@@ -13,12 +13,13 @@ import jpegs
 import samples
 import xxhash
 from archives import forge
+from freeze import chosen
 from packed_files import RAW, ZLIB, chunk, deflated, png, wayward, zipped
 from reference import wrapper as plain_wrapper
 from reference.container import Cursor
 from sequence_files import ENCODINGS, fasta, fastq, genome, mutated, other_strand, wrapped
 
-from kkt_compress import compress, encoder
+from kkt_compress import encoder
 from kkt_compress.encoder.packed.deflate import after
 from kkt_compress.models.base import Coded, Settings, ignore_progress
 from kkt_compress.models.transforms import deflate, digits, jpeg, png_chunks, png_filters, sequences
@@ -96,11 +97,6 @@ def block(*sections, packed=False):
         parameters = header.packed(parameters)
     checksum = xxhash.xxh64_intdigest(original) % 2**32
     return original, forge(payload, model=model, parameters=parameters, size=len(original), checksum=checksum)
-
-
-def chosen(data, **options):
-    """What the encoder makes of `data`."""
-    return data, compress(data, **options)
 
 
 def _deflate_range(inflated, habits):

@@ -1,50 +1,49 @@
-"""Archives of format 1, which must decode for ever. If one fails, the change is wrong: never remake it."""
+"""The frozen archives, which must decode for ever. If one fails, the change is wrong: never remake it."""
 
-import hashlib
 import itertools
-import json
 import os
 import subprocess
 import sys
+import typing
 from functools import partial
-from pathlib import Path
 
 import freeze
+import frozen_files
 import pytest
-from reference import container, exact, mix
+from frozen_files import FOLDER, MANIFEST, archive, is_original
+from reference import arrays, container, exact, mix, tokens
 
-from kkt_compress import decompress
-from kkt_compress.models import REGISTRY
+from kkt_compress.models import LINKED, REGISTRY
 from kkt_compress.models.mix import presets
 from kkt_compress.models.mix.features import FIELDS, SLOTS, Feature, SampleFeature
-from kkt_compress.models.mix.recipe import Automaton, Transform
+from kkt_compress.models.mix.recipe import Automaton, Recipe, Transform
+from kkt_compress.native.runtime import target
 from kkt_compress.streams.options import LEVELS
 
-HERE = Path(__file__).parent
-MANIFEST = json.loads((HERE / "manifest.json").read_text())
-SMALL = [name for name in MANIFEST if not name.startswith("long-")]
-PLAIN = {1: mix.decode} | {number: partial(exact.decode, number) for number in exact.MODELS}
-NOT_FROZEN = {14, 15}  # the models that no release has written
-NEWER = {Feature.NUMBERS}
+SMALL = frozen_files.small()
+# Each part's own tests run the plain decoders on its archives, to see which branches they take.
+IN_NO_PART = [name for name in SMALL if not name.startswith(tuple(freeze.PARTS))]
+MIXERS = {1: mix.decode, 15: mix.decode_in_order}
+PLAIN = MIXERS | {number: partial(exact.decode, number) for number in exact.MODELS}
 
 
-def archive(name):
-    return (HERE / f"{name}.kkt").read_bytes()
+def chain(names):
+    return [block for name in names for block in container.read_chain(archive(name))]
 
 
-def summary(original):
-    return {"length": len(original), "sha256": hashlib.sha256(original).hexdigest()}
+def plans_of(names):
+    return [mix.read_plan(block.parameters, block.size) for block in chain(names) if block.model in MIXERS]
 
 
 @pytest.fixture(scope="module")
 def blocks():
     """Those of the small archives, which both decoders read."""
-    return [block for name in SMALL for block in container.read_chain(archive(name))]
+    return chain(SMALL)
 
 
 @pytest.fixture(scope="module")
-def mix_plans(blocks):
-    return [mix.read_plan(block.parameters, block.size) for block in blocks if block.model == 1]
+def mix_plans():
+    return plans_of(SMALL)
 
 
 def recipes_in_use(mix_plans, model):
@@ -58,7 +57,10 @@ def recipes_in_use(mix_plans, model):
 
 
 def nibbles_read(recipes):
-    contexts = [context for recipe in recipes for context in recipe.inputs + recipe.selectors]
+    return nibbles_in(context for recipe in recipes for context in recipe.inputs + recipe.selectors)
+
+
+def nibbles_in(contexts):
     terms = [term for _, f, m, g, n in contexts for term in ((f, m), (g, n))]
     return {(word, k) for word, mask in terms for k in range(16) if mask >> k & 1}
 
@@ -71,23 +73,28 @@ def nibbles_of(words):
 
 @pytest.mark.parametrize("name", MANIFEST)
 def test_the_package_decodes(name):
-    assert summary(decompress(archive(name))) == MANIFEST[name]
+    assert is_original(name, frozen_files.decoded(name))
 
 
-def test_the_generic_build_decodes():
-    command = [sys.executable, "-m", "kkt_compress", "-dc", *(HERE / f"{name}.kkt" for name in MANIFEST)]
-    output = container.Cursor(subprocess.check_output(command, env=os.environ | {"KKT_CPU": "generic"}))
-    assert {name: summary(output.take(entry["length"])) for name, entry in MANIFEST.items()} == MANIFEST
-    assert not output.left()
+@pytest.mark.parametrize("build", ["generic", "avx2"])
+def test_a_portable_build_decodes(build):
+    if build == "avx2" and not target.current().has_avx2:
+        pytest.skip("this machine has no AVX2")
+    command, environment = [sys.executable, frozen_files.__file__], os.environ | {"KKT_CPU": build}
+    assert subprocess.check_output(command, env=environment, text=True).split() == list(MANIFEST)
 
 
-@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize("name", IN_NO_PART)
 def test_the_plain_decoders_decode(name):
-    assert summary(container.decode(archive(name), PLAIN)) == MANIFEST[name]
+    assert is_original(name, container.decode(archive(name), PLAIN))
 
 
-def test_the_manifest_lists_every_archive():
-    assert {path.stem for path in HERE.glob("*.kkt")} == set(MANIFEST) == set(freeze.MAKERS)
+def test_the_manifest_lists_every_file():
+    releases = {name: release for name, (_, release) in freeze.every_maker().items()}
+    assert {name: frozen_files.release(name) for name in MANIFEST} == releases
+    assert {path.stem for path in FOLDER.glob("*.kkt")} == set(MANIFEST)
+    references = {entry["reference"] for entry in MANIFEST.values() if "reference" in entry}
+    assert {path.name for path in FOLDER.glob("*.reference*")} == references
     assert {f"{size}level-{level}" for size in ("", "long-") for level in LEVELS} <= set(MANIFEST)
 
 
@@ -106,7 +113,7 @@ def test_the_container_is_covered(blocks):
 
 
 def test_every_model_is_covered(blocks):
-    assert {block.model for block in blocks} == {entry.number for entry in REGISTRY} - NOT_FROZEN
+    assert {block.model for block in blocks} == {entry.number for entry in REGISTRY} | set(LINKED)
     parameters = {n: {block.parameters for block in blocks if block.model == n} for n in exact.MODELS}
     for takes_symbols in (2, 3, 4, 5, 6, 8):
         assert {w for w, *_ in parameters[takes_symbols]} == {1, 8}
@@ -123,6 +130,12 @@ def test_every_kind_of_piece_is_covered(mix_plans):
     assert any(plan.recipes[0].preset and len(plan.pieces) > 2 for plan in mix_plans)
 
 
+def test_every_kind_of_recipe_is_covered(mix_plans):
+    models = mix.Bytes, mix.Samples, tokens.Tokens, arrays.Array, arrays.Tally
+    assert len(models) == len(typing.get_args(Recipe))
+    assert all(recipes_in_use(mix_plans, model) for model in models)
+
+
 def test_byte_recipes_are_covered(mix_plans):
     recipes = recipes_in_use(mix_plans, mix.Bytes)
     every_preset = itertools.product(range(len(presets.PRESETS)), range(1, presets.MAX_SIZE + 1))
@@ -132,9 +145,7 @@ def test_byte_recipes_are_covered(mix_plans):
     assert {recipe.automaton for recipe in shaped} == set(Automaton)
     of_records = {Feature.COLUMN, Feature.FAR_ABOVE}
     assert nibbles_read(r for r in recipes if r.stride) >= nibbles_of({*of_records, Feature.ABOVE})
-    assert nibbles_read(r for r in recipes if not r.stride) >= nibbles_of(
-        {*Feature, SLOTS} - of_records - NEWER
-    )
+    assert nibbles_read(r for r in recipes if not r.stride) >= nibbles_of({*Feature, SLOTS} - of_records)
     assert len({(bool(recipe.short), bool(recipe.medium)) for recipe in recipes}) == 4
     assert {context.forgetting for recipe in recipes for context in recipe.inputs} == set(range(8))
     assert {(len(recipe.inputs), len(recipe.selectors)) for recipe in recipes} >= {(1, 0), (24, 6)}

@@ -5,26 +5,20 @@ import functools
 import itertools
 import platform
 import sys
-from types import SimpleNamespace
 
 import pytest
-from freeze_arrays import MAKERS
+from frozen_files import archive, decoded, is_original, names, small
 from reference import arrays, container, mix
-from test_frozen_archives import nibbles_of, nibbles_read, recipes_in_use
+from test_frozen_archives import nibbles_of, nibbles_read, plans_of, recipes_in_use
+from watching import watched
 
-from kkt_compress import decompress
 from kkt_compress.models.mix.arrays.header import FORMS
 from kkt_compress.models.mix.features import SampleFeature
 
-SMALL = [name for name in MAKERS if not name.startswith("long-")]
+NAMES, SMALL = names("arrays"), small("arrays")
 BOTH = False, True
 # Which word of glibc's fenv_t has the bits that treat denormals as zero, and those bits.
 FLUSH_TO_ZERO = {"x86_64": (7, 0x8040), "aarch64": (0, 1 << 24)}
-
-
-@functools.cache
-def archive(name):
-    return MAKERS[name]()[1]
 
 
 def side(value, least, greatest):
@@ -130,54 +124,27 @@ EXPECTED = {
 @functools.cache
 def plainly_decoded(name):
     """The original, and the branches that gave it."""
-    watched, taken = {function.__code__: branches for function, branches in BRANCHES.items()}, set()
-
-    def on_return(frame, event, _):
-        if event == "return":
-            taken.update(watched[frame.f_code](SimpleNamespace(**frame.f_locals)))
-        return on_return
-
-    def on_call(frame, *_):
-        frame.f_trace_lines = False
-        return on_return if frame.f_code in watched else None
-
-    before = sys.gettrace()
-    sys.settrace(on_call)
-    try:
-        return container.decode(archive(name), {1: mix.decode}), taken
-    finally:
-        sys.settrace(before)
-
-
-def plans_of(names):
-    blocks = (block for name in names for block in container.read_chain(archive(name)))
-    return [mix.read_plan(block.parameters, block.size) for block in blocks]
-
-
-@pytest.mark.parametrize("name", MAKERS)
-def test_the_package_decodes(name):
-    assert len(decompress(archive(name))) == sum(block.size for block in container.read_chain(archive(name)))
+    return watched(BRANCHES, lambda: container.decode(archive(name), {1: mix.decode}))
 
 
 @pytest.mark.parametrize("name", SMALL)
-def test_the_plain_decoders_agree(name):
-    assert plainly_decoded(name)[0] == decompress(archive(name))
+def test_the_plain_decoders_decode(name):
+    assert is_original(name, plainly_decoded(name)[0])
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="sets glibc's fenv_t")
 def test_flushing_denormals_changes_nothing():
-    expected = [decompress(archive(name)) for name in MAKERS]
     libm, usual, least = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)(), sys.float_info.min
     libm.fegetenv(usual)
     flushing, (word, bits) = type(usual)(*usual), FLUSH_TO_ZERO[platform.machine()]
     flushing[word] |= bits
     libm.fesetenv(flushing)
     try:
-        denormal, found = least / 2, [decompress(archive(name), threads=1) for name in MAKERS]
+        denormal, found = least / 2, [decoded(name, threads=1) for name in NAMES]
     finally:
         libm.fesetenv(usual)
     assert denormal == 0
-    assert found == expected
+    assert all(map(is_original, NAMES, found))
 
 
 @pytest.mark.parametrize("choice", EXPECTED)
@@ -213,7 +180,7 @@ def test_tally_recipes_are_covered():
 
 
 def test_sizes_and_pieces_are_covered():
-    plans = [p for p in plans_of(MAKERS) if any(recipe.model is arrays.Array for recipe in p.recipes)]
+    plans = [p for p in plans_of(NAMES) if any(recipe.model is arrays.Array for recipe in p.recipes)]
     assert {side(plan.pieces[-1].stop.bit_length() - 2, 8, 18) for plan in plans} == set(SIDES)
     (plan,) = plans_of(["arrays-pieces"])
     kinds = [piece.kind for piece in plan.pieces]

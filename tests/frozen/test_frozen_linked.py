@@ -1,40 +1,15 @@
 """Archives of models 16 to 18, which must decode for ever, and between them use all that the format has."""
 
-import functools
-import hashlib
 import itertools
-from typing import NamedTuple
 
-import freeze_linked
 import pytest
+from frozen_files import archive, is_original, reference, small
 from reference import container, linked, mix
 from reference.linked import DICTIONARY, LONG, PATCH
+from test_frozen_archives import chain
 
-from kkt_compress import decompress
-
-NAMES = list(freeze_linked.MAKERS)
-SMALL = [name for name in NAMES if not name.startswith("long-")]
+SMALL = small("linked")
 BOTH = {False, True}
-
-
-class Frozen(NamedTuple):
-    sha256: str  # of the original
-    archive: bytes
-    reference: bytes | None = None
-
-
-@functools.cache
-def archive(name):
-    original, *files = freeze_linked.MAKERS[name]()
-    return Frozen(digest(original), *files)
-
-
-def digest(original):
-    return hashlib.sha256(original).hexdigest()
-
-
-def chain(names):
-    return [block for name in names for block in container.read_chain(archive(name).archive)]
 
 
 def read(reader, model, names=SMALL):
@@ -55,16 +30,9 @@ def patches():
     return read(linked.read_patch, PATCH)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_package_decodes(name):
-    frozen = archive(name)
-    assert digest(decompress(frozen.archive, patch_from=frozen.reference)) == frozen.sha256
-
-
 @pytest.mark.parametrize("name", SMALL)
 def test_the_plain_decoder_decodes(name):
-    frozen = archive(name)
-    assert digest(linked.decode(frozen.archive, frozen.reference)) == frozen.sha256
+    assert is_original(name, linked.decode(archive(name), reference(name)))
 
 
 @pytest.mark.parametrize("kind", ["longs", "patches"])
@@ -130,12 +98,12 @@ def test_priming_is_covered(patches):
 @pytest.mark.parametrize("machine", ["x86", "x86-64", "arm64"])
 @pytest.mark.parametrize("step", ["apply", "undo"])
 def test_each_transform_matters_in_excerpts_and_in_gaps(machine, step, monkeypatch):
-    frozen = archive(f"linked-primed-{machine}")
+    name = f"linked-primed-{machine}"
     monkeypatch.setattr(
         linked if step == "apply" else mix, f"{step}_{machine.split('-')[0]}", lambda *_: None
     )
     with pytest.raises(container.Invalid, match="checksum"):
-        linked.decode(frozen.archive, frozen.reference)
+        linked.decode(archive(name), reference(name))
 
 
 class WatchedEdits(linked.Edits):
@@ -158,7 +126,7 @@ def test_the_edit_model_is_covered(monkeypatch):
     monkeypatch.setattr(linked.Moves, "moved", watched)
     for name in "linked-addresses", "linked-edit-extremes":
         for patch in read(linked.read_patch, PATCH, [name]):
-            models.append(WatchedEdits(archive(name).reference, patch.copies, patch.edits))
+            models.append(WatchedEdits(reference(name), patch.copies, patch.edits))
             for copy in patch.copies:
                 if copy.edited:
                     models[-1].decode(copy)
@@ -179,14 +147,14 @@ def test_dictionaries_are_covered():
     blocks = [block for block in chain(SMALL) if block.model == DICTIONARY]
     assert {block.parameters[1] for block in blocks} == set(range(13))
     assert any(block.size == 1 for block in blocks) and any(block.offset for block in blocks)
-    assert archive("linked-empty-reference").reference == b""
+    assert reference("linked-empty-reference") == b""
     assert DICTIONARY in {block.model for block in chain(["linked-empty-reference"])}
 
 
 def test_the_limits_of_size_are_covered():
     name = "long-linked-large"
     primed = [block for block in chain([name]) if block.model == DICTIONARY]
-    assert len(archive(name).reference) > 2**21 and max(block.size for block in primed) == 2**20
+    assert len(reference(name)) > 2**21 and max(block.size for block in primed) == 2**20
     assert {(block.parameters[1] - 1) // 4 for block in primed} == {0, 1, 2}
     digits = {mix.bits(patch.copies[0].length) for patch in read(linked.read_patch, PATCH, [name])}
     assert {digit + 2 for digit in digits} == {20, 22, 23}  # below the largest table, at it, and cut to it

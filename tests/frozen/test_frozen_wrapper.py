@@ -11,18 +11,16 @@ import itertools
 import sys
 from types import CodeType, SimpleNamespace
 
-import freeze_wrapper
 import pytest
+from frozen_files import archive, is_original, names, small
 from reference import container, deflate, digits, jpeg, jpeg_scans, sequences, wrapper
 
-from kkt_compress import decompress
 from kkt_compress.models.transforms.deflate.habits import EFFORTS, FOUR_BYTES, MIN_HASH_BITS, REACHES
 from kkt_compress.models.transforms.resizing import Kind
 from kkt_compress.models.transforms.sequences.model import LEAST, MOST
 from kkt_compress.models.wrapper import header, ranges
 
-NAMES = list(freeze_wrapper.MAKERS)
-SMALL = [name for name in NAMES if not name.startswith("long-")]
+NAMES, SMALL = names("wrapper"), small("wrapper")
 PLAIN_DECODERS = wrapper, deflate, digits, jpeg, jpeg_scans, sequences
 BOTH = {False, True}
 MAX_BYTES = 300_000
@@ -53,19 +51,6 @@ WATCHED = {
     "Model.pair": lambda v, result: (v.alone, v.match.place > v.s.n, v.match.length),
     "Model.scores": lambda v, result: len(result),
 }
-
-
-@functools.cache
-def made(name):
-    return freeze_wrapper.MAKERS[name]()
-
-
-def archive(name):
-    return made(name)[1]
-
-
-def is_original(name, data):
-    return data == made(name)[0]
 
 
 @functools.cache
@@ -108,11 +93,6 @@ def sections_by_depth(name):
     while wrappers := [stream for stream in streams if stream.number == header.NUMBER]:
         yield (sections := [each for it in wrappers for each in header.read(it.parameters, it.length)])
         streams = [stream for section in sections for stream in (section.side, section.main)]
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_the_package_decodes(name):
-    assert is_original(name, decompress(archive(name)))
 
 
 @pytest.mark.parametrize("name", SMALL)
