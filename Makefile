@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo bench corpus snapshot install test test-arm64 test-numbas lint fuzz soak
+.PHONY: demo bench corpus snapshot install test test-arm64 test-numbas test-release lint fuzz soak
 
 install: .venv/installed
 
@@ -35,17 +35,22 @@ HARDEN := $(WITH_SUPPORT) tests/hardening
 snapshot: install
 	$(WITH_SUPPORT) tests/ratio/snapshot.py
 
+test-release: install
+	$(WITH_SUPPORT) tests/frozen/check_release.py
+
 fuzz: export KKT_CHECKED = 1
 fuzz: install
 	$(HARDEN)/fuzz_decoder.py 200000
 	$(HARDEN)/fuzz_encoder.py 900
 	$(HARDEN)/fuzz_jpeg.py 20000
+	$(HARDEN)/fuzz_linked.py 20000
 	$(HARDEN)/fuzz_packed.py 5000
 	$(HARDEN)/fuzz_tokens.py 20000
 	$(HARDEN)/extremes.py 120000
 
 soak: install
 	$(HARDEN)/soak.py 5120
+	$(HARDEN)/soak.py 2048 --long=64M
 
 # FILE, CORPUS and FOLDER reach the shell as variables, so any name is safe.
 demo: install

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import plans
 import samples
+import vocabularies
 import xxhash
 from archives import flipped, forge
 
@@ -52,7 +53,7 @@ def original(number):
     """A valid block and its bytes: from a random plan, from the planner, or from an exact model."""
     rng = random.Random(number)
     if number % 2:
-        plan, data = (plans.in_order if number % 8 == 1 else plans.block)(rng, longest=150)
+        plan, data = {1: plans.in_order, 3: vocabularies.block}.get(number % 8, plans.block)(rng, 150)
         if coded := plans.encode(plan, data):
             return Block(mix.IN_ORDER_NUMBER if plan.in_order else mix.NUMBER, *coded, len(data)), data
     name, options = EXACT[number // 4 % len(EXACT)] if number % 4 == 0 else ("mix", {})

@@ -8,6 +8,7 @@ import functools
 import random
 import sys
 
+import made_up_text
 import number_arrays
 import samples
 
@@ -26,6 +27,8 @@ SOURCES = [
     functools.partial(samples.image, columns=19, channels=4, form="<I", scale=1 << 23),
     functools.partial(samples.sound, width=3, order="big"),
     functools.partial(samples.table, separator="|"),
+    made_up_text.log,
+    made_up_text.readings,
     lambda size: number_arrays.pack(number_arrays.field(size // 4), "float32", ">"),
     lambda size: number_arrays.pack(number_arrays.weights(size // 2), "bfloat16"),
     lambda size: number_arrays.awkward(size, random.Random(0), "float64", "<"),
