@@ -50,7 +50,7 @@ fuzz: install
 
 soak: install
 	$(HARDEN)/soak.py 5120
-	$(HARDEN)/soak.py 2048 --long=64M
+	$(HARDEN)/soak.py 10240 --long=64M
 
 # FILE, CORPUS and FOLDER reach the shell as variables, so any name is safe.
 demo: install
