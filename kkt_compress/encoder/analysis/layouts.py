@@ -2,8 +2,10 @@
 
 import collections
 import enum
+import functools
 import itertools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .findings import MAX_PLACES, Kind
@@ -119,7 +121,7 @@ def first_impressions(surveyor: Surveyor, where: range, kind: Kind, grain: int) 
     count = max(len(where) // min(max(grain, len(where) // PARTS), LONGEST_PART * grain), 1)
     edges = _divide(start, stop, count)
     measure = _text_layout if kind == Kind.TEXT else _binary_layout
-    layouts = _smooth([measure(surveyor, *edge) for edge in edges])
+    layouts = _smooth(_measured(edges, functools.partial(measure, surveyor)))
     segments = [Segment(*edge, layout) for edge, layout in zip(edges, layouts, strict=True)]
     # A signal seldom ends where its kind does. A last segment that differs is measured again, in quarters.
     if count > 2 and layouts[-1] != layouts[-2] == layouts[-3] and layouts[-2].samples:
@@ -130,6 +132,15 @@ def first_impressions(surveyor: Surveyor, where: range, kind: Kind, grain: int) 
 
 def _divide(start: int, stop: int, count: int) -> list[tuple[int, int]]:
     return list(itertools.pairwise(start + (stop - start) * k // count for k in range(count + 1)))
+
+
+def _measured(edges: list[tuple[int, int]], measure: Callable[[int, int], Layout]) -> list[Layout]:
+    """A part between two that agree is not measured, since smoothing would give it their layout anyway."""
+    layouts = [measure(*edges[0])]
+    for between, after in zip(edges[1::2], edges[2::2], strict=False):
+        following = measure(*after)
+        layouts += following if following == layouts[-1] else measure(*between), following
+    return layouts + [measure(*edge) for edge in edges[len(layouts) :]]
 
 
 def _smooth(layouts: list[Layout]) -> list[Layout]:

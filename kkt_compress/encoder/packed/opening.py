@@ -26,6 +26,7 @@ class Workshop:
         self.spare_memory = 0  # that an opener, and then its inverse, may allocate
         self.section_room = 0  # the most that any output could take
         self.habits: Habits | None = None  # of the last deflate stream, and so probably of the next
+        self.unfilters: dict[int, bool] = {}  # whether that paid for a drawing with so many bytes a pixel
 
     def coded_length(self, sample: memoryview) -> int:
         """What the mixer makes of a sample."""

@@ -87,7 +87,12 @@ def _unfilter(filtered: memoryview, shape: Shape, size: int, workshop: Workshop)
 
 
 def _pays(filtered: memoryview, pixels: memoryview, shape: Shape, workshop: Workshop) -> bool:
-    """Photos are shorter as pixels. Screenshots may not be, if their filtered rows repeat."""
+    """Photos are shorter as pixels. Screenshots may not be, if their filtered rows repeat.
+
+    A block's drawings mostly come from one program, so the first of each depth decides for the rest.
+    """
+    if shape.pixel_bytes in workshop.unfilters:
+        return workshop.unfilters[shape.pixel_bytes]
     rows = min(shape.rows // SAMPLE_SHARE, MAX_SAMPLE // shape.row_bytes)
     if rows < MIN_SAMPLED_ROWS:
         return True
@@ -96,4 +101,4 @@ def _pays(filtered: memoryview, pixels: memoryview, shape: Shape, workshop: Work
         workshop.coded_length(data[first * width :][: rows * width])
         for data, width in ((pixels, shape.row_bytes), (filtered, shape.row_bytes + 1))
     )
-    return as_pixels <= as_filtered
+    return workshop.unfilters.setdefault(shape.pixel_bytes, as_pixels <= as_filtered)
