@@ -20,7 +20,7 @@ RECORD_GROUPS = 2, 3
 INTEGER_PART = 1 << 18  # bytes in which supposed floats are measured again, as any other data
 
 TRIAL_SHARE = 48  # a trial takes one byte in this many
-MIN_TRIAL, MAX_TRIAL = 1 << 12, 1 << 17
+MIN_TRIAL, MAX_TRIAL = 1 << 12, 3 << 14
 TRIAL_ROWS, FLOAT_TRIAL_ROWS = 16, 40  # at least. The spread of floats takes many rows to settle
 TRIAL_UNIT = 48  # each half of a trial is then whole samples of any width
 BUSY_SAMPLE = 2 * CHUNK
