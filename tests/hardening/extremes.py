@@ -3,7 +3,6 @@
 The argument is the length of each run or wave. Plans are forced, since the planner would copy these.
 """
 
-import ctypes
 import itertools
 import math
 import random
@@ -73,20 +72,15 @@ def least_likely(recipe, count):
     rng, width = random.Random(count), width_of(recipe)
     data, payload = bytearray(1 + count * width), bytearray(64 * count)
     machine = Machine(plan_of(recipe, count * width), data, payload, decoding=False)
-    states = (
-        machine._arena._memory,
-        memoryview((ctypes.c_char * ctypes.sizeof(machine._core)).from_buffer(machine._core)),
-    )
 
     def cost(candidate):
-        for state, copy in zip(states, saved, strict=True):
-            state.cast("B")[:] = copy
+        machine.restore(saved)
         data[position : position + width] = candidate
         machine.code(0, position, position + width)
         return 8 * machine.written - math.log2(machine._core.coder.range)
 
     for position in range(1, len(data), width):  # noqa: B007
-        saved = [bytes(state) for state in states]
+        saved = machine.snapshot()
         cost(max([*full_scale(recipe), *(rng.randbytes(width) for _ in range(CANDIDATES))], key=cost))
     return bytes(data[1:])
 
