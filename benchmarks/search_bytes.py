@@ -17,7 +17,7 @@ from kkt_compress.models.mix.recipe import ByteRecipe, Modelled, Plan, Raw
 
 # Contexts and selectors at each tier.
 BYTE_TIERS = [(1, 0), (2, 0), (3, 0), (3, 1), (4, 1), (6, 1), (9, 2), (15, 3)]
-CODE_TIERS = [*BYTE_TIERS[:-1], (19, 5)]  # source and markup go on gaining from more
+CODE_TIERS = [*BYTE_TIERS[:-1], (16, 4)]  # source and markup go on gaining from more
 SAMPLE_TIERS = [(1, 0), (1, 0), (1, 0), (2, 0), (2, 0), (3, 0), (4, 1), (7, 2)]
 TIER_LEVELS = [next(level for level in levels.LEVELS.values() if level.tier == tier) for tier in range(8)]
 
