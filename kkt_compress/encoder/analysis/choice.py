@@ -82,7 +82,8 @@ class Choice:
             costs[mirrored] = self._cost(where, mirrored)
         if impression.array and (self._echoes.long + self._echoes.short) * ECHOING > self._size:
             for grouped in _multiples(min(costs, key=costs.__getitem__)):
-                costs.setdefault(grouped, self._cost(where, grouped) * GROUP_COST // 100)
+                if grouped not in costs:
+                    costs[grouped] = self._cost(where, grouped) * GROUP_COST // 100
         sampled = [layout for layout in costs if layout.samples and not layout.array]
         is_worth_trying = self._size > SHORT or min(costs, key=costs.__getitem__) in sampled
         if sampled and is_worth_trying and self._echoes.long * ECHOING > self._size:

@@ -23,15 +23,18 @@ def _features_used(recipe: ByteRecipe | SampleRecipe) -> int:
     return features_used((*recipe.mixing.contexts, *recipe.mixing.selectors, *hit_context))
 
 
-def row_bits(mixing: Mixing, size: int) -> int:
+def _row_bits(mixing: Mixing, size: int) -> int:
     return min(max(size.bit_length() - 4, 8), 11 + len(mixing.selectors) // 2)
+
+
+def row_count(mixing: Mixing, size: int) -> int:
+    """The vectors in a mixer's `rows`."""
+    return (len(mixing.contexts) + 1) << _row_bits(mixing, size) if mixing.selectors else 0
 
 
 def parts(recipe: ByteRecipe | SampleRecipe, size: int) -> tuple[Part, Part]:
     """The mixer, and the model that feeds it."""
-    inputs = len(recipe.mixing.contexts)
-    rows = (inputs + 1) << row_bits(recipe.mixing, size) if recipe.mixing.selectors else 0
-    mixer = Mixer, {"inputs": inputs, "rows": rows}
+    mixer = Mixer, {"inputs": len(recipe.mixing.contexts), "rows": row_count(recipe.mixing, size)}
     if isinstance(recipe, ByteRecipe):
         used = _features_used(recipe)
         lengths = {
@@ -56,7 +59,7 @@ def set_mixer(mixer: Mixer, mixing: Mixing, number: int, size: int) -> None:
         for term, feature in enumerate(selector.context.features):
             if feature == SLOTS:
                 selector.slots_masks[term], selector.context.masks[term] = selector.context.masks[term], 0
-    mixer.selector_count, mixer.row_bits = len(mixing.selectors), row_bits(mixing, size)
+    mixer.selector_count, mixer.row_bits = len(mixing.selectors), _row_bits(mixing, size)
     mixer.final_weight_rate, mixer.final_bias_rate = (
         mixing.weight_rate * RATE_SCALE,
         mixing.bias_rate * RATE_SCALE,

@@ -9,7 +9,7 @@ from ..mix.features import FEATURE_BITS, FORGETTING_BITS, NIBBLES
 from ..mix.layout import key_shift
 from ..mix.machine import EDGE
 from ..mix.recipe import Mixing
-from ..mix.settings import row_bits, set_mixer
+from ..mix.settings import row_count, set_mixer
 from ..mix.state import SLOT_STATES, Core, Edge, Input, Mixer, Nodes
 
 MIN_TABLE_BITS, MAX_TABLE_BITS = 16, 22  # log2 of the bytes of context slots
@@ -55,8 +55,7 @@ class Mixers:
         """A pointer to a mixer. Those with different numbers share no slot."""
         mixer, inputs = Mixer.from_buffer(self.allocate(Mixer)), len(mixing.contexts)
         mixer.inputs.point_at(self.allocate(Input, inputs))
-        if mixing.selectors:
-            mixer.rows.point_at(self.allocate(Nodes, (inputs + 1) << row_bits(mixing, FULL_SIZE)))
+        mixer.rows.point_at(self.allocate(Nodes, row_count(mixing, FULL_SIZE)))
         set_mixer(mixer, mixing, number, FULL_SIZE)
         self._core.mixer = ctypes.pointer(mixer)
         EDGE(self._core, Edge.PREPARE_MIXER)

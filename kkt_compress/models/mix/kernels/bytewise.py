@@ -42,9 +42,7 @@ def _code_byte(core: Record, position: int, decoding: bool, lone: bool, turn: Re
         prepare_hashed(core, lone, hashes, node)
         if decoding and depth == 0:
             matching.look_up(core, position)
-        nibble = code_nibble(
-            core, coder, decoding, lone, nibbles & 15, (node, depth), (expected_nibbles & 15, hint)
-        )
+        nibble = code_nibble(core, coder, decoding, lone, nibbles & 15, depth, (expected_nibbles & 15, hint))
         hint = choose(nibble == expected_nibbles & 15, hint, DIVERGED)
         node = model.tree[node * 16 + nibble]
         nibbles >>= 4

@@ -13,7 +13,7 @@ from ....native.compiler.jit import Record, inline
 from ....native.compiler.records import prefetch, read_u64
 from ....native.compiler.scalars import bit_length, choose, shift_right, swap_bytes, trailing_zeros
 from ..state import HIT_COUNTS, MISS_CLASSES
-from .nibbles import HASH_A, HASH_B
+from .nibbles import hash_pair
 
 COMPARED = 16  # bytes of a candidate that are checked
 FORESEEN = 16  # bytes; no fewer than are hashed
@@ -48,7 +48,7 @@ def compare(core: Record, model: Record, position: int, recent: int, older: int,
 
 @inline
 def _hash(model: Record, recent: int, older: int) -> int:
-    return (recent & model.match_masks[0]) * HASH_A + (older & model.match_masks[1]) * HASH_B
+    return hash_pair(recent & model.match_masks[0], older & model.match_masks[1])
 
 
 @inline

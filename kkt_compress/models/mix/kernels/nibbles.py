@@ -39,7 +39,7 @@ read_nodes, write_nodes, all_nodes = reader(Nodes), writer(Nodes), lanes.filler(
 
 
 @inline
-def _terms(first: int, second: int) -> int:
+def hash_pair(first: int, second: int) -> int:
     return first * HASH_A + second * HASH_B
 
 
@@ -48,7 +48,7 @@ def hash_of(context: Record, features: View) -> int:
     """Only the high bits are well mixed."""
     first = features[context.features[0]] & context.masks[0]
     second = features[context.features[1]] & context.masks[1]
-    return _terms(first, second) + context.salt
+    return hash_pair(first, second) + context.salt
 
 
 @inline
@@ -117,7 +117,7 @@ def _predict(core: Record, mixer: Record, inputs: int, selectors: int, depth: in
     for k in range(selectors):
         selector, slots = mixer.selectors[k], seen << FOUND | count_ones(seen)
         features[SLOTS] = slots
-        key = selector.key + _terms(slots & selector.slots_masks[0], slots & selector.slots_masks[1])
+        key = selector.key + hash_pair(slots & selector.slots_masks[0], slots & selector.slots_masks[1])
         row = selector.row = shift_right(key, 64 - mixer.row_bits) * (inputs + 1)
         for i in range(inputs):
             total = saturating_add(total, rounded_product(mixer.inputs[i].logits, rows[row + i]))
@@ -213,14 +213,14 @@ def code_nibble(
     decoding: bool,
     lone: bool,
     nibble: int,
-    place: tuple[int, int],
+    depth: int,
     hint: tuple[int, int],
 ) -> int:
-    """Code the prepared nibble, whose `place` is a node and its depth.
+    """Code the prepared nibble, which is at `depth` in its symbol's code.
 
     `hint` is the match model's expected nibble, and a number below HINTS for how far to trust it.
     """
-    (_, depth), (expected, trust) = place, hint
+    expected, trust = hint
     mixer, constants = core.mixer, core.constants
     inputs, selectors = _size(mixer, lone)
     mixer.hint, mixer.hint_signs = mixer.hints[depth * HINTS + trust], constants.signs[expected]

@@ -64,7 +64,7 @@ def code_residual(core: Record, coder: Record, decoding: bool, lone: bool, resid
     nibble, head, exponent, depth = _nibble_of(residual, shift), 0, 0, 0
     while True:
         prepare_nibble(core, lone, depth)
-        nibble = code_nibble(core, coder, decoding, lone, nibble, (depth, depth), (0, 0))
+        nibble = code_nibble(core, coder, decoding, lone, nibble, depth, (0, 0))
         head, exponent = (head, exponent + nibble) if depth else (nibble, 0)
         if depth == 2 or (nibble != LONGER if depth else head >> 1 != ESCAPE):
             break

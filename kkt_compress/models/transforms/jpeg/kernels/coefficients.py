@@ -46,7 +46,7 @@ def _code_extent(
     features[2] = number | (north.extent + west.extent + north_east.extent + 1) // 3 << 4
     extent = 0 if decoding else picture.places[bit_length(shift_right(reaching(block, 0), 1))].diagonal
     prepare_nibble(core, False, 0)
-    return code_nibble(core, core.coder, decoding, False, extent, (0, 0), (0, 0))
+    return code_nibble(core, core.coder, decoding, False, extent, 0, (0, 0))
 
 
 @inline

@@ -36,7 +36,7 @@ def _code_bases(model: Record, core: Record, decoding: bool, start: int, stop: i
         nibble = 0 if decoding else (BASE_OF[letters[place]] << 2 | BASE_OF[letters[place + 1]]) & used
         hint = strands.match.expected & used, _set_features(strands, core.mixer.features)
         prepare_nibble(core, False, alone)
-        nibble = code_nibble(core, core.coder, decoding, False, nibble, (alone, alone), hint)
+        nibble = code_nibble(core, core.coder, decoding, False, nibble, alone, hint)
         letters[place + 1 - alone] = LETTERS[4 * alphabet + (nibble & 3)]
         letters[place] = LETTERS[4 * alphabet + (nibble >> 2)]
         advance(strands, nibble, 2 - alone)

@@ -18,7 +18,7 @@ def code_number(model: Record, core: Record, decoding: bool, name: int, context:
     node = known = left = 0
     while True:
         prepare_nibble(core, True, node)
-        nibble = code_nibble(core, core.coder, decoding, True, nibble, (node, 0), (0, 0))
+        nibble = code_nibble(core, core.coder, decoding, True, nibble, 0, (0, 0))
         if node:
             known, left = known << 4 | nibble, left - 1
         elif nibble < SMALL:
@@ -38,7 +38,7 @@ def code_byte(spelling: Record, core: Record, decoding: bool, byte: int) -> int:
     for depth in range(2):
         shift = 4 - 4 * depth
         prepare_nibble(core, False, node)
-        nibble = code_nibble(core, core.coder, decoding, False, code >> shift & 15, (node, depth), (0, 0))
+        nibble = code_nibble(core, core.coder, decoding, False, code >> shift & 15, depth, (0, 0))
         known, node = known | nibble << shift, nibble + 1
         if nibble < spelling.short:
             break
